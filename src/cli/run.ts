@@ -22,7 +22,9 @@ export async function run(source: string, options: RunOptions): Promise<void> {
   const result = await withGateway(options, async (gateway, call) => {
     const input = param.length > 0 ? await withParams(plan, param, gateway, call) : plan;
     const explain = async (error: unknown) => {
-      throw await blameBrokenFile(error, plan.recipe, await gateway.recipeProblems());
+      throw plan.recipe === undefined
+        ? error
+        : await blameBrokenFile(error, plan.recipe, await gateway.recipeProblems());
     };
     if (!write && !dryRun) return gateway.execute(input, call).catch(pointToWrite).catch(explain);
     const extras = { ...(dryRun && { dry_run: true }), ...(idempotencyKey ? { idempotency_key: idempotencyKey } : {}) };

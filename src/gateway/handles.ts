@@ -6,7 +6,7 @@ import { parseJson, stringifyJson } from '../json.ts';
 import type { CheckedPlan } from '../plan/check/checked-plan.ts';
 import type { Workspace } from '../plan/run/workspace.ts';
 import type { Plan } from '../plan/schema.ts';
-import { memoryOf } from '../rows/estimate-memory.ts';
+import { estimateMemory } from '../rows/estimate-memory.ts';
 import type { Shortage } from '../rows/spool.ts';
 import type { Store } from '../state/store.ts';
 
@@ -31,7 +31,7 @@ const MOST_HELD = 1000;
 const SPACE = 'handles';
 /** The part of the budget that keeps plans, which are small and so outlast their tables by far. */
 const PLANS_SHARE = 1 / 6;
-/** The memory of a step's compiled requests, timer and empty workspace, which `memoryOf` cannot see. */
+/** The memory of a step's compiled requests, timer and empty workspace, which `estimateMemory` cannot see. */
 const STEP_BYTES = 6000;
 /** A plan's text is held as written, and again as compiled steps and analysed SQL. */
 const PLAN_COPIES = 3;
@@ -52,7 +52,7 @@ export class Handles {
       ttl: 1,
       dispose: ({ workspace }) => workspace.release(),
     });
-    this.#plans = new LRUCache({ maxSize: forPlans, sizeCalculation: (text) => memoryOf(text) + 200, ttl: 1 });
+    this.#plans = new LRUCache({ maxSize: forPlans, sizeCalculation: (text) => estimateMemory(text) + 200, ttl: 1 });
   }
 
   async open(
@@ -118,7 +118,7 @@ export class Handles {
   #hold(handle: string, held: HeldTables, expiry: { ttl: number } | { noUpdateTTL: true }): void {
     const { checked, workspace } = held;
     workspace.setAside();
-    const size = workspace.memory() + PLAN_COPIES * memoryOf(checked.plan) + STEP_BYTES * checked.steps.length;
+    const size = workspace.memory() + PLAN_COPIES * estimateMemory(checked.plan) + STEP_BYTES * checked.steps.length;
     // Tables that could never fit must not push out all the others.
     if (size > this.#held.maxSize) this.#held.delete(handle);
     // A new object, since the cache ignores the size of a value that it already has.

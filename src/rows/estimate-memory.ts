@@ -11,7 +11,7 @@ const NEEDS_TWO_BYTES = /[\u0100-\uffff]/;
  * Estimates the bytes of memory that a value keeps alive. It follows plain data, maps and sets, and counts an object
  * that is reached twice once. It cannot see into closures or private fields.
  */
-export function memoryOf(value: unknown): number {
+export function estimateMemory(value: unknown): number {
   const seen = new Set<object>();
   const pending = [value];
   let bytes = 0;

@@ -101,6 +101,20 @@ describe('is read whole', () => {
       107,
     ],
     [
+      "an envelope that is an array's only item",
+      { page: 'integer' },
+      (request) => [{ total: 107, data: pageOf(ROWS, (intOf(request, 'page', 1) - 1) * 50, 50).rows }],
+      107,
+    ],
+    [
+      "the same from MongoDB's $facet, where the total is in a list too",
+      SKIPPED,
+      (request) => [{ metadata: [{ total: 107 }], data: pageOf(ROWS, intOf(request, 'offset'), 50).rows }],
+      107,
+    ],
+    ['no rows, from $facet', {}, () => [{ metadata: [], data: [] }], 0],
+    ['a list of one group, which has a name of its own', {}, () => [{ name: 'a', total: 3, items: numbered(3) }], 1],
+    [
       'a short page with a link to the same path, in another language',
       {},
       (request) => {

@@ -24,6 +24,11 @@ describe('an object with no id and one list is read as the SQL means it', () => 
     expect(await run({ query: '{ shipment { region parcels { id } } }', sql })).toMatchObject(whole(...row));
   });
 
+  test("as an array's only item too", async () => {
+    const { run } = await mountRest({ '/shipment': get() }, () => [{ total: 7, results: numbered(7) }]);
+    expect(await run({ path: '/shipment', sql: 'SELECT total, len(results) FROM data' })).toMatchObject(whole(7, 7));
+  });
+
   test('on a handle too, with no second request', async () => {
     const { run, requests } = await mountRest({ '/shipment': get() }, () => SHIPMENT);
     const { handle } = await run({ path: '/shipment', sql: COUNT });

@@ -52,7 +52,7 @@ test("the demo's recipes answer plain questions with no model", async () => {
   ]);
 });
 
-test("an API's endpoint lists only the recipes that need no other, and one of them returns a registry", async () => {
+test("an API's endpoint lists only the recipes that need no other, and one of them returns a book", async () => {
   const { url, loans } = await openDemo();
   const client = await connect(`${url}/mcp/library`);
   const names = (await client.tools()).map(({ name }) => name).filter((name) => name.startsWith('r_'));

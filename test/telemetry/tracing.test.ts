@@ -75,6 +75,15 @@ test('a step of many pages has few spans, and still shows its count and its fail
   expect(all.at(-1)).toMatchObject({ attributes: { 'sluice.http.requests': 100 }, events: [{ name: 'GET failed' }] });
 });
 
+test("a step's span names the rule that ended its list", async () => {
+  const { spans } = await tracing();
+  const { get, mountRest } = await import('../support/mount.ts');
+  const { run } = await mountRest({ '/items': get() }, () => ({ data: [{ id: 1 }], has_more: false }));
+  await run({ path: '/items' });
+  const step = (await spans()).find(({ name }) => name.startsWith('step'));
+  expect(step?.attributes).toMatchObject({ 'sluice.list.end': 'end_signal', 'sluice.rows': 1 });
+});
+
 test("with content on, a caller's key that the API echoes in rows, errors and redirects is in no span", async () => {
   const { spans, receiver } = await tracing();
   const { get, mountRest } = await import('../support/mount.ts');

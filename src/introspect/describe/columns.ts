@@ -1,6 +1,5 @@
 import type { ApiConfig } from '../../config/types.ts';
 import { memoize, memoizeText } from '../../memoize.ts';
-import { LOOSE_TOTAL, plain, TOTAL } from '../../paging/vocabulary.ts';
 import { layoutOf } from '../../rows/column-layout.ts';
 import { scalarType } from '../../rows/scalar-type.ts';
 import { sqlName } from '../../rows/sql-text.ts';
@@ -51,7 +50,3 @@ const structOf = memoize(({ fields }: ObjectType) => ({
   key: Array.from(fields, ([name, { kind }]) => `${name} ${kind}`).join(),
   fields: Array.from(fields, ([name, type]) => ({ name, type })),
 }));
-
-export function isTotal(name: string): boolean {
-  return TOTAL.test(plain(name)) || LOOSE_TOTAL.test(plain(name));
-}

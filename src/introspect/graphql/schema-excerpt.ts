@@ -1,8 +1,8 @@
 import type { GraphQLArgument, GraphQLNamedType } from 'graphql';
 import type { OperationOverride } from '../../config/types.ts';
+import { isTotal } from '../../paging/vocabulary.ts';
 import type { GraphqlCatalog } from '../catalog.ts';
 import { isPagingArgument } from '../describe/arguments.ts';
-import { isTotal } from '../describe/columns.ts';
 import { type Detail, mostUseful } from '../describe/detail.ts';
 import { graphqlPaging } from '../paging.ts';
 import { termsOf } from '../search/words.ts';

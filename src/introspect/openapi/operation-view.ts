@@ -1,10 +1,10 @@
 import type { ApiConfig } from '../../config/types.ts';
 import { variants } from '../../memoize.ts';
-import { describesResponse, plain } from '../../paging/vocabulary.ts';
+import { describesResponse, isTotal, plain } from '../../paging/vocabulary.ts';
 import type { ValueType } from '../../rows/value-type.ts';
 import type { Parameter, RestOperation } from '../catalog.ts';
 import { describeArguments, describeInput, isPagingArgument } from '../describe/arguments.ts';
-import { describeColumns, isTotal } from '../describe/columns.ts';
+import { describeColumns } from '../describe/columns.ts';
 import { type Detail, WHOLE } from '../describe/detail.ts';
 import { brief, firstSentence } from '../describe/shorten-text.ts';
 import type { OperationView } from '../dialect.ts';

@@ -45,7 +45,7 @@ export async function* statedPaginators(session: ListSession, promisesMore: bool
   if (takesKey && keyPath && pointers.length === 0) yield byLastKey(cursor, keyPath);
   if (pageArgument && !(await isFilter(pageArgument, session))) {
     const cap = capSeen(session);
-    for await (const paginator of pagePaginators(session, pageArgument, promisesMore))
+    for await (const paginator of pagePaginators(session, pageArgument, promisesMore, cap))
       yield cap && !paginator.start ? withSetting(paginator, cap) : paginator;
   }
   if (offset) yield byOffset(offset);
@@ -108,6 +108,7 @@ async function* pagePaginators(
   session: ListSession,
   argument: Argument,
   promisesMore: boolean,
+  cap: Setting | undefined,
 ): AsyncGenerator<Paginator> {
   const { signals } = session.first;
   const sent = session.sent(argument);
@@ -125,14 +126,18 @@ async function* pagePaginators(
     (base) => base === 0 || base === 1,
   );
   const paginator =
-    believed === undefined ? await probed(session, argument, promisesMore) : byPageNumber(argument, believed);
+    believed === undefined ? await probed(session, argument, promisesMore, cap) : byPageNumber(argument, believed);
   yield paginator;
   const base = paginator.entry.first_page;
   if (promisesMore || base === 0) yield byPageNumber(argument, base === 0 ? 1 : 0);
 }
 
-async function probed(session: ListSession, argument: Argument, promisesMore: boolean): Promise<Paginator> {
-  const cap = capSeen(session);
+async function probed(
+  session: ListSession,
+  argument: Argument,
+  promisesMore: boolean,
+  cap: Setting | undefined,
+): Promise<Paginator> {
   const fetch = ({ set }: Position) => session.pages.get({ set: cap ? [...set, cap] : set }).catch(() => undefined);
   const second = fetch(setting(argument, 2));
   if (!promisesMore) {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Limits } from '../../config/types.ts';
+import { SluiceError } from '../../errors.ts';
 import type { Json } from '../../json.ts';
 import type { Spool } from '../../rows/spool.ts';
 import { type Argument, declaredStart } from '../arguments.ts';
@@ -183,11 +184,13 @@ export class ListSession {
 /** Sets the paging arguments that the first request cannot do without. */
 async function fetchStart(list: PagedList, size: readonly Setting[]): Promise<{ page: Page; position: Position }> {
   const { spec } = list;
-  const isConfigured = (argument: Argument) =>
+  const hasConfiguredStart = (argument: Argument) =>
     argument === spec.paging.page && spec.override !== 'none' && spec.override?.first_page !== undefined;
   const needed = [spec.paging.page, spec.paging.offset].filter(
     (argument): argument is Argument =>
-      argument !== undefined && (argument.required || isConfigured(argument)) && list.given(argument) === undefined,
+      argument !== undefined &&
+      (argument.required || hasConfiguredStart(argument)) &&
+      list.given(argument) === undefined,
   );
   const fetchFrom = async (guess: number) => {
     const position = {
@@ -200,7 +203,7 @@ async function fetchStart(list: PagedList, size: readonly Setting[]): Promise<{ 
   );
   if (!mayCountFromOne) return fetchFrom(0);
   const fromZero = await fetchFrom(0).catch((error: unknown) => {
-    if (!mayBeAboutSize(error) && (error as { details?: { status?: number } }).details?.status !== 404) throw error;
+    if (!mayBeAboutSize(error) && SluiceError.from(error).details.status !== 404) throw error;
   });
   return fromZero && fromZero.page.rows.count > 0 ? fromZero : fetchFrom(1);
 }

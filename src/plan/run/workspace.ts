@@ -1,5 +1,5 @@
 import type { ParsedResponse } from '../../paging/list.ts';
-import { memoryOf } from '../../rows/estimate-memory.ts';
+import { estimateMemory } from '../../rows/estimate-memory.ts';
 import type { Spool } from '../../rows/spool.ts';
 import { Echoes } from '../../upstream/echoed-secrets.ts';
 import type { StepData } from './assemble-table.ts';
@@ -29,7 +29,7 @@ export class Workspace {
       warnings,
       tables.map(({ table, envelopes }) => [table.parts, envelopes]),
     ]);
-    return memoryOf([this.replies, this.inputs, steps]);
+    return estimateMemory([this.replies, this.inputs, steps]);
   }
 
   /**

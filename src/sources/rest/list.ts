@@ -30,7 +30,6 @@ export function listSpecOf(catalog: RestCatalog, operation: RestOperation, query
     undeclared: sendsBody ? 'body' : operation.method === 'GET' ? 'query' : undefined,
     largeSize: LARGE_SIZE,
     key: itemKeys(operation, '', () => itemKeyOf(operation, catalog)),
-    envelope: tableOf(operation, config, step.rows).meta,
     headers: operation.response?.headers,
   };
 }

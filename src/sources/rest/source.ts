@@ -25,9 +25,9 @@ export function restSource(catalog: RestCatalog, match: Match, address: Address,
   const { config } = catalog;
   const override = overrideOf(operation, config);
   const query = { ...(address.target !== operation.path && address.query), ...step.query_params };
-  const list = listSpecOf(catalog, operation, query, step);
-  const { paging } = list;
   const table = tableOf(operation, config, step.rows);
+  const list = { ...listSpecOf(catalog, operation, query, step), envelope: table.meta };
+  const { paging } = list;
   const written = declaredArguments(
     operation,
     {

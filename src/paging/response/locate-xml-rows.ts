@@ -1,10 +1,10 @@
-import type { Page } from '../../paging/list.ts';
-import { type RowLocation, tableShape } from '../../paging/response/locate-rows.ts';
-import { type ExpectedRows, findRows } from '../../paging/response/split-response.ts';
-import { ASIDE, DETAILS, describesResponse, IDENTITY, plain, showsPaging } from '../../paging/vocabulary.ts';
 import { isOutlineObject, type Outline, type OutlineObject, outlineAt } from '../../rows/outline.ts';
 import { RowSet } from '../../rows/row-set.ts';
 import type { ValueType } from '../../rows/value-type.ts';
+import type { Page } from '../list.ts';
+import { ASIDE, DETAILS, describesResponse, IDENTITY, plain, showsPaging } from '../vocabulary.ts';
+import { type RowLocation, tableShape } from './locate-rows.ts';
+import { type ExpectedRows, findRows } from './split-response.ts';
 
 /**
  * Where the rows of an XML response are. XML cannot show that one element, or none, is a list. So an element that has
@@ -41,14 +41,6 @@ function isRow(body: OutlineObject, path: readonly string[], declared: ValueType
   const known = names.filter((name) => declared?.kind === 'object' && declared.fields.has(name));
   const ownId = `${plain(path.at(-1) ?? '')}id`;
   return hasId(element) || names.some((name) => plain(name) === ownId) || known.length > names.length / 2;
-}
-
-/** The fields that may tell of a failure, under the names that they have in JSON: `<Error>` and `<err>` are `error`. */
-export function withJsonNames(body: Outline | undefined): Outline | undefined {
-  if (!isOutlineObject(body)) return body;
-  const rename = (name: string) =>
-    /^(err|fault)$/i.test(name) ? 'error' : name === 'stat' ? 'status' : name.toLowerCase();
-  return Object.fromEntries(Object.entries(body).map(([name, value]) => [rename(name), value]));
 }
 
 /** The path to the one element, or to where the rows would be. Undefined if the root itself holds the data. */
