@@ -89,7 +89,7 @@ export async function readBody(
   const { body, untyped } = await parseBody(chunks, options);
   if (!untyped || body === undefined) return body;
   async function settle(outline: Outline, settings: SettleOptions): Promise<Outline> {
-    if (outline instanceof RowSet) return (await settleTypes([outline], settings))[0] as RowSet;
+    if (outline instanceof RowSet) return (await settleTypes([outline], settings)).pages[0] as RowSet;
     if (typeof outline !== 'object' || outline === null) return outline;
     const fields = Object.entries(outline).map(async ([name, field]) => [name, await settle(field, settings)]);
     return Object.fromEntries(await Promise.all(fields));

@@ -103,8 +103,9 @@ function observedType(shape: Shape, { name, hint, setting }: Field, typing: Typi
   const convertible = isDeclared && (setting || !(shape.seen & PADDED)) ? NUMBER | NUMERAL | BLANK : NUMBER | BLANK;
   if (!(kinds & ~convertible) && (isDeclared || kinds & NUMBER) && (mayConvert || !isText)) {
     const type = numberType(shape, typing);
-    if (type.name !== 'VARCHAR') return isText ? { ...type, read: 'VARCHAR', converted: true } : type;
-    return { ...type, holds };
+    if (type.name === 'VARCHAR') return { ...type, holds };
+    if (isText) return { ...type, read: 'VARCHAR', converted: true };
+    return typing.formatted?.has(name) ? { ...type, converted: true } : type;
   }
 
   const staysText = typing.declaredText && hint?.kind === 'string' && !FORMAT_TYPES.has(hint.format ?? '');

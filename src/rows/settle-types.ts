@@ -19,6 +19,12 @@ export interface SettleOptions {
   readonly isText?: (path: readonly string[]) => boolean;
 }
 
+export interface Settled {
+  readonly pages: RowSet[];
+  /** The dotted paths of the numeric fields whose cells read otherwise as text, such as `12,5` and `$5`. */
+  readonly formatted: ReadonlySet<string>;
+}
+
 /** Where an XML element that has attributes keeps its text. */
 export const TEXT_FIELD = '_text';
 
@@ -46,9 +52,9 @@ class Field {
  * numbers or booleans only if all its cells do, and is a list if its element repeats in any row.
  *
  * @example
- * const [first, second] = await settleTypes([zip10001, zip02134], { untyped, spool }); // Both zips are text.
+ * const { pages } = await settleTypes([zip10001, zip02134], { untyped, spool }); // Both zips are text.
  */
-export async function settleTypes(pages: readonly RowSet[], options: SettleOptions): Promise<RowSet[]> {
+export async function settleTypes(pages: readonly RowSet[], options: SettleOptions): Promise<Settled> {
   const row = new Field([]);
   for (const page of pages) {
     for (const values of batchesOf(page)) {
@@ -56,14 +62,16 @@ export async function settleTypes(pages: readonly RowSet[], options: SettleOptio
       await setImmediate();
     }
   }
-  chooseTypes(leavesOf(row), options);
+  const leaves = leavesOf(row);
+  chooseTypes(leaves, options);
   function* typed(page: RowSet): Generator<Buffer> {
     for (const values of batchesOf(page)) yield Buffer.from(values.map((value) => `${toJson(value, row)}\n`).join(''));
   }
   const settled: RowSet[] = [];
   const asLines = { spool: options.spool, maxDepth: Infinity, lines: true };
   for (const page of pages) settled.push(page.count > 0 ? ((await readJson(typed(page), asLines)) as RowSet) : page);
-  return settled;
+  const formatted = leaves.filter(({ mark, numbers }) => mark && numbers.isFormatted);
+  return { pages: settled, formatted: new Set(formatted.map(({ path }) => path.slice(0, -1).join('.'))) };
 }
 
 function* batchesOf({ stored, bytes }: RowSet): Generator<Json[]> {

@@ -4,6 +4,8 @@ export interface Typing {
   readonly types?: Readonly<Record<string, 'number' | 'text'>>;
   /** The fields that the SQL handles as text, which are therefore not converted to numbers or times. */
   readonly asSent?: Pick<ReadonlySet<string>, 'has'>;
+  /** The numeric fields that were converted from formatted text before they were stored. */
+  readonly formatted?: ReadonlySet<string>;
   /** The fields of several kinds that the SQL needs as plain text rather than JSON. */
   readonly asPlain?: ReadonlySet<string>;
   readonly omit?: readonly string[];

@@ -31,6 +31,8 @@ export class NumberEvidence {
   withPoint?: string;
   /** The currency or percent sign of its cells. With two different ones, it is text. */
   unit?: string;
+  /** Whether some cell is no plain number, as `12,5` and `$5` are not. */
+  isFormatted = false;
   #spaced = false;
   #allAccounting = true;
 
@@ -45,6 +47,7 @@ export class NumberEvidence {
     if (cell.includes(',')) this.withComma ??= cell;
     if (cell.includes('.')) this.withPoint ??= cell;
     this.#spaced ||= digits.includes(' ');
+    this.isFormatted ||= !/^-?\d+(\.\d+)?$/.test(cell);
   }
 
   /** The decimal marks with which the column holds numbers. `555 123 456`, `(212)` and `10.100.200.250` are not numbers. */

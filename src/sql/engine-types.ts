@@ -20,6 +20,11 @@ export interface Table {
   readonly omit?: readonly string[];
   /** The columns of the `for_each` SELECT, which type `_input` even when there are no parts. */
   readonly inputs?: readonly Column[];
+  /** The numbers that a CSV wrote with signs or separators, and a way to get the table with some of them as that text. */
+  readonly formatted?: {
+    readonly fields: ReadonlySet<string>;
+    asWritten(fields: readonly string[]): Promise<Table>;
+  };
 }
 
 export interface TablePart {

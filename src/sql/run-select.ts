@@ -12,6 +12,7 @@ import { loadOf } from './load/table-load.ts';
 import { addColumnsToEmptyTables } from './types/empty-tables.ts';
 import { type TypedTable, typeTable } from './types/table-types.ts';
 import { type Fitted, fitValues } from './values/fit-values.ts';
+import { withWrittenNumbers } from './values/written-text.ts';
 import type { WorkerPool } from './workers/pool.ts';
 import type { JobResult } from './workers/protocol.ts';
 
@@ -35,7 +36,8 @@ const EVERY_FIELD = { has: () => true };
 
 /** Runs guarded SQL. If it does not bind, tries again with other column types that the data also allows. */
 export async function runSelect(pool: WorkerPool, request: SelectRequest, signal: AbortSignal): Promise<Selection> {
-  const tables = request.analysis.facts.tables.map((name) => findTable(name, request.tables));
+  const named = request.analysis.facts.tables.map((name) => findTable(name, request.tables));
+  const tables = await withWrittenNumbers(named, request.analysis, request.params);
   let attempt: TypingAttempt | undefined = request.asSent ? { asSent: EVERY_FIELD } : {};
   let fault = '';
   while (attempt) {

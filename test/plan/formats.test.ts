@@ -61,6 +61,16 @@ describe('CSV', () => {
     });
   });
 
+  test('SQL that treats formatted numbers only as text gets them as written', async () => {
+    const { rows, failure } = await serve(() => typed('id;n;price\n1;1.200;$5\n2;9,50;$12\n', 'text/csv'));
+    const cleaned = "replace(replace(n::VARCHAR, '.', ''), ',', '.')::DOUBLE";
+    expect(await rows(sql(`SELECT sum(${cleaned}), max(price) FROM data`))).toEqual([[1209.5, 12]]);
+    expect(await rows(sql("SELECT id FROM data WHERE n = '9,50'"))).toEqual([[2]]);
+    expect(await rows(sql("SELECT ltrim(price, '$')::INT FROM data WHERE price LIKE '$1%'"))).toEqual([[12]]);
+    expect(await rows(sql("SELECT price || '!' FROM data ORDER BY price DESC"))).toEqual([['12!'], ['5!']]);
+    expect((await failure(sql("SELECT sum(n) FROM data WHERE n NOT LIKE '%,%'"))).code).toBe('sql_error');
+  });
+
   test('only a header is an empty table with those columns', async () => {
     const { run, rows } = await serve(() => typed('id,amount\r\n', 'text/csv'));
     expect(await run(sql('SELECT * FROM data'))).toMatchObject({ columns: ['id', 'amount'], rows: [] });

@@ -1,6 +1,6 @@
 import type { RowSet } from '../../rows/row-set.ts';
 import { settingFor } from '../../rows/scalar-type.ts';
-import { settleTypes } from '../../rows/settle-types.ts';
+import { type Settled, type SettleOptions, settleTypes } from '../../rows/settle-types.ts';
 import type { Spool } from '../../rows/spool.ts';
 import type { Untyped } from '../../rows/untyped-text.ts';
 import type { ValueType } from '../../rows/value-type.ts';
@@ -16,19 +16,28 @@ export async function withSettledTypes(
   note?: (message: string) => void,
 ): Promise<Table> {
   if (!untyped) return table;
-  const pages = await settleTypes(
-    table.parts.map(({ rows }) => rows),
-    {
+  const sent = table.parts.map(({ rows }) => rows);
+  const settle = (asText: readonly string[], note?: SettleOptions['note']) =>
+    settleTypes(sent, {
       untyped,
       spool,
       note,
       decimalMark: config.decimal_mark,
-      isText: (path) => settingFor(path, config.types) === 'text',
-    },
-  );
-  const parts = table.parts.map((part, at) => ({ ...part, rows: pages[at] as RowSet }));
-  const isOnlyHeader = untyped.format === 'csv' && pages.every(({ count }) => count === 0);
-  return { ...table, parts, ...(isOnlyHeader && { hint: withColumns(table.hint, untyped.columns) }) };
+      isText: (path) => settingFor(path, config.types) === 'text' || asText.includes(path.join('.')),
+    });
+  const withPages = ({ pages }: Settled) => table.parts.map((part, at) => ({ ...part, rows: pages[at] as RowSet }));
+  const settled = await settle([], note);
+  if (untyped.format !== 'csv') return { ...table, parts: withPages(settled) };
+  if (sent.every(({ count }) => count === 0)) return { ...table, hint: withColumns(table.hint, untyped.columns) };
+
+  const written = new Map<string, Promise<Table>>();
+  const asWritten = (fields: readonly string[]) => {
+    const made = written.get(fields.join()) ?? settle(fields).then((again) => ({ ...table, parts: withPages(again) }));
+    written.set(fields.join(), made);
+    return made;
+  };
+  const formatted = settled.formatted.size > 0 ? { fields: settled.formatted, asWritten } : undefined;
+  return { ...table, parts: withPages(settled), formatted };
 }
 
 function withColumns(hint: ValueType | undefined, columns: readonly string[]): ValueType {

@@ -10,7 +10,8 @@ export function castColumn(value: string, type: SqlType, depth = 0): string {
   const item = `item${depth}`;
   switch (type.kind) {
     case 'scalar':
-      return type.date ? parseDate(value, type.date, type) : `CAST(nullif(trim(${value}), '') AS ${column})`;
+      if (type.date) return parseDate(value, type.date, type);
+      return `CAST(${type.read === 'VARCHAR' ? `nullif(trim(${value}), '')` : value} AS ${column})`;
     case 'list':
       return `list_transform(${value}, lambda ${item}: ${castColumn(item, type.item, depth + 1)})`;
     case 'map': {

@@ -23,7 +23,8 @@ export function typeTable(table: Table, typing: Typing): TypedTable {
   const inputs = table.inputs ?? untypedInputs(table.parts[0]?.input ?? {});
   const { dates, types, omit, unwrap } = table;
   const reserved = inputs.length > 0 ? ['_input'] : [];
-  const layout = layoutOf(shape, table.hint, { dates, types, omit, unwrap, reserved, ...typing });
+  const formatted = table.formatted?.fields;
+  const layout = layoutOf(shape, table.hint, { dates, types, omit, unwrap, reserved, formatted, ...typing });
   return { table, shape, inputs, count: filled.reduce((sum, part) => sum + countOf(part), 0), ...layout };
 }
 

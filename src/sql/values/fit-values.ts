@@ -13,6 +13,8 @@ import { visitQuery } from './queries.ts';
 export interface Fitted {
   readonly tables: readonly TypedTable[];
   readonly warnings: readonly string[];
+  /** The converted fields that the SQL handles as text. */
+  readonly asSent: ReadonlySet<string>;
   /** Absent if the SQL is right as it stands. */
   readonly rewritten?: { readonly tree: SyntaxNode; readonly unnamed: Pass['unnamed'] };
 }
@@ -39,7 +41,7 @@ export function fitValues(
     const tables = typeTables(typing);
     const columns = new Map(tables.map((typed) => [typed.table.name.toLowerCase(), columnsOf(typed, usage)]));
     const isAffected = ({ type }: FlowColumn) => type && someScalar(type, ({ holds, converted }) => holds || converted);
-    if (![...columns.values()].flat().some(isAffected)) return { tables, warnings: [] };
+    if (![...columns.values()].flat().some(isAffected)) return { tables, asSent, warnings: [] };
 
     // A location may be 2^64 - 1, which a double has changed.
     const tree: SyntaxNode = JSON.parse(
@@ -61,6 +63,7 @@ export function fitValues(
     if (asSent.size + asPlain.size > asked) continue;
     return {
       tables,
+      asSent,
       warnings: [...pass.warnings],
       rewritten: pass.changes > 0 ? { tree, unnamed: pass.unnamed } : undefined,
     };
