@@ -6,11 +6,14 @@ import { readJson } from './read-json.ts';
 import type { RowSet } from './row-set.ts';
 import type { Spool } from './spool.ts';
 import type { Untyped } from './untyped-text.ts';
+import type { ValueType } from './value-type.ts';
 import { type DecimalMark, NumberEvidence, numberJson } from './written-numbers.ts';
 
 export interface SettleOptions {
   readonly untyped: Untyped;
   readonly spool: Spool;
+  /** The type that the spec gives a row. */
+  readonly declared?: ValueType;
   /** The API's `decimal_mark`. */
   readonly decimalMark?: DecimalMark;
   /** Is told what the caller should know of the values. */
@@ -35,6 +38,7 @@ class Field {
   isList = false;
   hasText = false;
   allBooleans = true;
+  isDeclaredText = false;
   /** Set once the field is known to hold numbers. */
   mark?: DecimalMark;
 
@@ -62,6 +66,7 @@ export async function settleTypes(pages: readonly RowSet[], options: SettleOptio
       await setImmediate();
     }
   }
+  applyDeclared(row, options.declared, options.untyped.format === 'xml');
   const leaves = leavesOf(row);
   chooseTypes(leaves, options);
   function* typed(page: RowSet): Generator<Buffer> {
@@ -97,13 +102,36 @@ function observeText(text: string, field: Field): void {
   field.numbers.add(text);
 }
 
+/** Marks what the values alone cannot show: text that looks like a number, and a list that never has a second item. */
+function applyDeclared(field: Field, type: ValueType | undefined, isXml: boolean): void {
+  if (type?.kind === 'string') {
+    const text = field.hasText ? field : field.fields.get(TEXT_FIELD);
+    // Numbers such as `12,5` would be ordered wrongly as text, and SQL that wants text gets them as written anyway.
+    if (text) text.isDeclaredText = text.allBooleans || !text.numbers.isFormatted;
+  } else if (type?.kind === 'object') {
+    for (const [key, inner] of field.fields) applyDeclared(inner, type.fields.get(key), isXml);
+  } else if (type?.kind === 'list' && isXml && field.path.length > 0) {
+    const items = wrappedItems(field, type.item) ?? field;
+    items.isList = true;
+    applyDeclared(items, type.item, isXml);
+  }
+}
+
+/** The elements inside one that only wraps a declared list, as `labels` does in `<labels><name>bug</name></labels>`. */
+function wrappedItems({ fields, isList }: Field, item: ValueType): Field | undefined {
+  const [[key, only] = []] = fields.size === 1 && !isList ? fields : [];
+  if (key === undefined || key === TEXT_FIELD) return undefined;
+  const isOwnField = item.kind === 'object' && (item.fields.has(key) || (item.fields.size === 0 && !only?.isList));
+  return isOwnField ? undefined : only;
+}
+
 function leavesOf(field: Field): Field[] {
   return field.hasText ? [field] : [...field.fields.values()].flatMap(leavesOf);
 }
 
 function chooseTypes(leaves: readonly Field[], { untyped, decimalMark, isText, note }: SettleOptions): void {
   const open = leaves.filter((field) => {
-    if (!isText?.(field.path.slice(0, -1))) return true;
+    if (!field.isDeclaredText && !isText?.(field.path.slice(0, -1))) return true;
     field.allBooleans = false;
     return false;
   });

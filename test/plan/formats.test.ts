@@ -27,6 +27,21 @@ test('an operation that offers XML and JSON, and defaults to XML, is asked for J
   expect(requests[0]?.headers.accept).toBe('application/json, */*;q=0.1');
 });
 
+test('the spec says which fields of CSV and XML are text, and which elements are lists', async () => {
+  const texts = { type: 'array', items: { type: 'string' } };
+  const properties = { v: { type: 'string' }, label: texts, teams: texts, line: listOf({ n: 'integer' }) };
+  const thing = (v: string, label: string) =>
+    `<o><v>${v}</v><label>${label}</label><teams><name>7</name></teams><line><n>1</n></line></o>`;
+  let response = () => typed(`<r>${thing('1.10', 'bug')}${thing('1.1', 'debug')}</r>`, 'text/xml');
+  const { rows } = await serve(() => response(), {}, { type: 'array', items: { type: 'object', properties } });
+  expect(await rows(sql("SELECT v, 'bug' IN label, teams, line FROM data"))).toEqual([
+    ['1.10', true, ['7'], [{ n: 1 }]],
+    ['1.1', false, ['7'], [{ n: 1 }]],
+  ]);
+  response = () => typed('id,v\n1,1.10\n2,1.1\n3,10\n4,9\n', 'text/csv');
+  expect(await rows(sql('SELECT count(DISTINCT v), max(v)::INT FROM data'))).toEqual([[4, 10]]);
+});
+
 describe('CSV', () => {
   test('a column has one type over all pages, and text keeps its spelling', async () => {
     const header = 'zip,version,flag,amount\n';

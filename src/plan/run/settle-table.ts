@@ -22,6 +22,7 @@ export async function withSettledTypes(
       untyped,
       spool,
       note,
+      declared: table.hint,
       decimalMark: config.decimal_mark,
       isText: (path) => settingFor(path, config.types) === 'text' || asText.includes(path.join('.')),
     });
