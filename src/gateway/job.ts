@@ -3,7 +3,6 @@ import ms from 'ms';
 import type { Planner } from '../agent/planner.ts';
 import { type Caller, localCaller } from '../caller.ts';
 import type { Config } from '../config/types.ts';
-import { digest } from '../digest.ts';
 import { SluiceError } from '../errors.ts';
 import type { Catalog } from '../introspect/catalog.ts';
 import type { JsonObject } from '../json.ts';
@@ -23,6 +22,7 @@ import type { Store } from '../state/store.ts';
 import { audit } from '../telemetry/audit.ts';
 import type { Handles } from './handles.ts';
 import type { Mounts } from './mounts.ts';
+import { targetSpace } from './target-space.ts';
 import type { Call } from './types.ts';
 import { type Apis, optionalApiRule, type WaitRule, waitForApis } from './wait-for-apis.ts';
 
@@ -199,5 +199,5 @@ export class Job {
 
 export function scopeOf(apis: Apis, { caller = localCaller, target }: Call, engine: SqlEngine): RecipeScope {
   const catalogs = new Map([...apis].map(([name, { catalog }]) => [name, catalog]));
-  return { caller, apis: catalogs, space: target && digest(target), engine };
+  return { caller, apis: catalogs, space: target && targetSpace(target), engine };
 }

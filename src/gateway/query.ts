@@ -13,14 +13,13 @@ import { search } from './search.ts';
 import type { QueryInput } from './types.ts';
 
 const NO_ROWS: Result = { columns: [], rows: [], row_count: 0, truncated: false, complete: true, warnings: [] };
-const NOT_FROM_DATA =
-  "This answer is the model's own, and is not from the data: no plan was run against an API for it.";
+const NOT_FROM_DATA = "This answer is the model's own, and is not from the data: no plan over an API gave it.";
 /** For a model's reply in words. It may be a question or a refusal, but it may also be a made-up figure. */
 export const WORDS_ONLY: Result = { ...NO_ROWS, complete: false, warnings: [NOT_FROM_DATA] };
 const RECIPES_OFFERED = 3;
 
 export async function query({ question, summarize = false, fresh = false }: QueryInput, job: Job): Promise<Result> {
-  if (question.trim() === '') throw invalidPlan('The question is empty.');
+  if (typeof question !== 'string' || question.trim() === '') throw invalidPlan('The question is empty.');
   const { registry, planner } = job.services;
   await job.catalogs();
   const use = fresh && planner ? undefined : await registry.match(question, job.scope);

@@ -1,4 +1,5 @@
 import { may } from '../caller.ts';
+import { invalidPlan } from '../errors.ts';
 import { overview } from '../introspect/describe/overview.ts';
 import { searchOperations } from '../introspect/search/search-operations.ts';
 import type { Job } from './job.ts';
@@ -8,6 +9,7 @@ const DEFAULT_LIMIT = 10;
 const OVERVIEW_TOKENS = 2000;
 
 export async function search({ text = '', limit = DEFAULT_LIMIT }: SearchInput, job: Job): Promise<SearchResult> {
+  if (typeof text !== 'string') throw invalidPlan('"text" must be text.');
   const catalogs = await job.catalogs();
   const { registry } = job.services;
   const writes = catalogs.some(({ config }) => may(job.caller, 'write', config.name));

@@ -93,6 +93,7 @@ describe.each(MODES)('engine, $mode', ({ workers }) => {
       ['day < now() - INTERVAL $age', { age: '7 days' }, [1]],
       ['day < now() - INTERVAL $n DAY', { n: 7 }, [1]],
       ["'é' <> 'interval $n' AND day < now() - INTERVAL $n DAY - interval $age", { n: 7, age: '1 day' }, [1]],
+      ["'\u00a0'\u00a0<> ' '\u3000AND id IN ($ids) AND day < now() - INTERVAL $n DAY", { ids: [1], n: 7 }, [1]],
       ['day < now() - $age * 2', { age: '7 days' }, [1]],
       ['total * $rate = 0.15', { rate: 0.1 }, [1]],
       ['$who IS NULL OR who = $who', { who: null }, [1, 2]],
@@ -113,6 +114,11 @@ describe.each(MODES)('engine, $mode', ({ workers }) => {
       ['contains($ids, 2)', [1, 2], true],
     ])('tells a test for membership from any other IN: %s', async (expression, ids, expected) => {
       expect(await rows(`SELECT ${expression}`, [], { ids })).toEqual([[expected]]);
+    });
+
+    it("spreads a list into a PIVOT's values", async () => {
+      const pivot = "PIVOT (SELECT unnest(['a', 'b', 'a', 'c']) AS k) ON k IN ($keys) USING count(*)";
+      expect(await rows(pivot, [], { keys: ['a', 'b'] })).toEqual([[2, 1]]);
     });
 
     it('names a missing one', async () => {

@@ -1,7 +1,9 @@
 import { cp, readFile } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { localCaller } from '../../src/caller.ts';
+import { parseApi } from '../../src/config/load.ts';
 import { Handles } from '../../src/gateway/handles.ts';
+import { targetSpace } from '../../src/gateway/target-space.ts';
 import { scratchDir } from '../support/mcp.ts';
 import type { Handler } from '../support/mock-api.ts';
 import { get, mountRest } from '../support/mount.ts';
@@ -83,4 +85,11 @@ test('a shared handle gives its owner, and nobody else, the plan that fetches it
   expect(found).toEqual({ plan: JSON.parse(record).plan });
   expect(await rows(found ?? {})).toEqual([['Ada', 30]]);
   expect(targets()).toEqual(['/orders?status=paid']);
+});
+
+test.each([
+  [{ openapi: 'http://a/o.json' }, '0a146740e09706da95d5cf619fe8ce95'],
+  [{ graphql: 'http://a/g' }, '671ea010375b6a7e8445e969d4c6550d'],
+])('the recipes of an API named in headers are looked for where 0.1.0 stored them: %o', (location, space) => {
+  expect(targetSpace(parseApi('h', { ...location, headers: { a: 'b' } }, '.'))).toBe(space);
 });

@@ -5,7 +5,7 @@ import type { SqlFacts } from '../engine-types.ts';
 import { type ColumnUsage, usageOf } from './column-usage.ts';
 import { factsOf } from './facts.ts';
 import { guard, notOneSelect } from './guard.ts';
-import { mendIntervalParam, rewriteArrowLambdas } from './rewrite.ts';
+import { mendIntervalParam, rewriteArrowLambdas, withPlainSpaces } from './rewrite.ts';
 import type { SyntaxNode } from './syntax-tree.ts';
 
 /** One SELECT that has passed the guard. `sql` is the text to run, after any rewriting. */
@@ -33,7 +33,7 @@ export function createAnalyzer(parse: Parser): (sql: string, signal: AbortSignal
     signal.throwIfAborted();
     const known = cache.get(written);
     if (known) return known;
-    let { sql, tree } = await parseSelect(parse, written, signal);
+    let { sql, tree } = await parseSelect(parse, withPlainSpaces(written), signal);
     const withLambdas = rewriteArrowLambdas(sql, tree);
     if (withLambdas !== sql) ({ sql, tree } = await parseSelect(parse, withLambdas, signal));
     const usage = usageOf(tree);

@@ -11,8 +11,18 @@ const UNITS = '(?:year|quarter|month|week|day|hour|minute|second|millisecond)s?'
 const DURATION = new RegExp(String.raw`^(\d+\s*${UNITS}\s*)+$`, 'i');
 const PARAM_AND_UNIT = new RegExp(String.raw`^(\$\w+)(\s+${UNITS}\b)?`, 'i');
 const TAKES_LAMBDA = /^((list_|array_)?(apply|filter|reduce)|(list|array)_transform)$/i;
+const QUOTED_OR_SPACE =
+  /'[^']*'?|"[^"]*"?|--[^\n\r]*|\$([a-z_]\w*|)\$.*?(?:\$\1\$|$)|([\u00a0\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff])/gis;
 /** A longer list after IN stays one param. */
 const MAX_SPREAD = 1000;
+
+/**
+ * DuckDB turns Unicode spaces outside quotes into plain ones before it parses, and the tree's offsets are into that text.
+ * This does the same, so that they fit the SQL.
+ */
+export function withPlainSpaces(sql: string): string {
+  return sql.replace(QUOTED_OR_SPACE, (found, _tag, space) => (space ? ' ' : found));
+}
 
 /**
  * `INTERVAL $n DAY` and `INTERVAL $age` do not parse, so there is no tree to read. This mends the one at the byte where
@@ -72,13 +82,20 @@ export function fitParams(sql: string, tree: SyntaxNode, given: JsonObject): { s
     // A lambda cannot hold a subquery.
     if (list.length === 0) return inLambda.has(param) ? '[]' : '(SELECT NULL WHERE false)';
     if (list.length > MAX_SPREAD) return inLambda.has(param) ? `$${name}` : `(SELECT unnest($${name}))`;
+    return `(${spread(name, list)})`;
+  }
+
+  function spread(name: string, list: readonly Json[]): string {
     for (const [index, item] of list.entries()) params[`${name}__${index}`] = item;
-    return `(${list.map((_, index) => `$${name}__${index}`).join(', ')})`;
+    return list.map((_, index) => `$${name}__${index}`).join(', ');
   }
 
   const edits = nodes.flatMap((node): Edit[] => {
     const tested = paramAfterIn(node);
     if (tested) return [replacing(node, ` ${members(tested)}`)];
+    // The values of a PIVOT's IN list.
+    const pivoted = node.star_expr?.class === 'PARAMETER' ? givenFor(node.star_expr) : null;
+    if (node.star_expr && isList(pivoted)) return [replacing(node.star_expr, spread(nameOf(node.star_expr), pivoted))];
     const shift = paramAdded(node);
     if (shift && isDuration(givenFor(shift))) return [replacing(shift, `$${nameOf(shift)}::INTERVAL`)];
     // An empty list has no item to take a type from, and only as a literal does it fit any.

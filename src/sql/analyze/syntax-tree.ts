@@ -88,6 +88,7 @@ export interface SyntaxNode {
   readonly with_ordinality?: string;
   readonly source?: SyntaxNode;
   readonly aggregates?: readonly SyntaxNode[];
+  readonly star_expr?: SyntaxNode;
   readonly show_type?: string;
 }
 
