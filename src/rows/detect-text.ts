@@ -1,8 +1,26 @@
 import { classifyTime } from './detect-time.ts';
-import { BLANK, NOT_FINITE, NUMERAL, noteWidth, PADDED, type Shape, TEXT } from './shape.ts';
+import { AMOUNT, BLANK, NEGATIVE, NOT_FINITE, NUMERAL, noteWidth, PADDED, type Shape, SIGNED, TEXT } from './shape.ts';
 
-/** What `recordText` takes for a number, as a pattern for SQL. `12e34` is more often a code, and `+49` a phone number. */
-export const NUMERAL_PATTERN = String.raw` *-?(\d+([eE][-+]\d{1,3})?|\d*\.\d+([eE][-+]?\d{1,3})?) *`;
+const DIGITS = String.raw`(\d+([eE][-+]\d{1,3})?|\d*\.\d+([eE][-+]?\d{1,3})?) *`;
+/** What `recordText` takes for a number, as a pattern for SQL. `12e34` is more often a code. */
+export const NUMERAL_PATTERN = ` *-?${DIGITS}`;
+export const SIGNED_PATTERN = ` *[-+]?${DIGITS}`;
+
+const FIGURE = String.raw`\d[\d.,' \u00a0\u202f]*`;
+const CENTS = String.raw`(${FIGURE})?\d[.,]\d\d`;
+/** Forms that no version, phone number or name has: `$5`, `12 %`, `1,234.50`, `9,99`, `EUR 9,50` and `9,50 kr`. */
+const AMOUNT_FORMS = [
+  String.raw`[A-Z]{0,2}\p{Sc}\s?[-(]?${FIGURE}`,
+  String.raw`${FIGURE}[\p{Sc}%]`,
+  String.raw`\d{1,2}(,\d{3})+|\d{1,3}(,\d{3})+\.\d+|\d{1,3}([.\s]\d{3})+,\d+|\d+,\d\d?`,
+  String.raw`(${Intl.supportedValuesOf('currency').join('|')})\s-?${CENTS}`,
+  String.raw`${CENTS}\s\p{L}{2,3}\.?`,
+];
+const WRITTEN_AMOUNT = new RegExp(`^[-+(]?(${AMOUNT_FORMS.join('|')})\\)?$`, 'u');
+/** Only a page's first words are tested for being amounts, since that is too slow for them all. */
+const SAMPLED_WORDS = 8;
+/** A word as short as `N/A` or `null` may stand for a missing amount. */
+const PLACEHOLDER_BYTES = 4;
 const NOT_FINITE_WORD = /^(NaN|[-+]?Inf(inity)?)$/;
 const [SPACE, PLUS, MINUS, DOT, ZERO, NINE, LOWER_E, UPPER_I, UPPER_N] = [
   0x20, 0x2b, 0x2d, 0x2e, 0x30, 0x39, 0x65, 0x49, 0x4e,
@@ -17,8 +35,19 @@ export function recordText(bytes: Buffer, start: number, end: number, shape: Sha
     shape.seen |= NOT_FINITE;
     return;
   }
-  shape.words++;
-  if ((shape.seen & TEXT) === 0) shape.seen |= classifyTime(bytes, start, end);
+  const kind = first <= NINE ? classifyTime(bytes, start, end) : TEXT;
+  shape.seen |= kind;
+  if (kind !== TEXT) shape.times++;
+  if (shape.words++ < SAMPLED_WORDS) sampleWord(bytes, start, end, shape);
+}
+
+function sampleWord(bytes: Buffer, start: number, end: number, shape: Shape): void {
+  const mayBe = end - start < 20 && ((bytes[start] as number) <= NINE || (bytes[end - 1] as number) <= NINE);
+  const isAmount = mayBe && WRITTEN_AMOUNT.test(bytes.toString('utf8', start, end));
+  if (isAmount) {
+    shape.seen |= AMOUNT;
+    shape.amountLead++;
+  } else if (end - start > PLACEHOLDER_BYTES) shape.amountLead--;
 }
 
 /** Gives false, and records nothing, unless the text is a number or blank. */
@@ -29,7 +58,7 @@ function recordNumeral(bytes: Buffer, from: number, end: number, shape: Shape): 
     shape.seen |= BLANK;
     return true;
   }
-  const whole = bytes[start] === MINUS ? start + 1 : start;
+  const whole = bytes[start] === MINUS || bytes[start] === PLUS ? start + 1 : start;
   const point = skipDigits(bytes, whole);
   let at = bytes[point] === DOT ? skipDigits(bytes, point + 1) : point;
   if (at === whole || at === point + 1) return false;
@@ -45,11 +74,17 @@ function recordNumeral(bytes: Buffer, from: number, end: number, shape: Shape): 
   while (bytes[at] === SPACE) at++;
   if (at !== end) return false;
 
-  shape.seen |= bytes[whole] === ZERO && point - whole > 1 ? NUMERAL | PADDED : NUMERAL;
-  shape.numerals++;
   shape.digits = Math.max(shape.digits, point - whole + exponent);
   shape.scale = Math.max(shape.scale, places - exponent);
   noteWidth(shape, whole === start ? end - from : -1);
+  if (bytes[start] === PLUS) {
+    shape.seen |= SIGNED;
+    shape.words++;
+    return true;
+  }
+  shape.seen |= bytes[whole] === ZERO && point - whole > 1 ? NUMERAL | PADDED : NUMERAL;
+  if (whole > start) shape.seen |= NEGATIVE;
+  shape.numerals++;
   return true;
 }
 

@@ -11,17 +11,19 @@ import {
   LIST,
   LOCAL_TIME,
   LONG,
+  mergeShapes,
   NANOS,
-  NOT_FINITE,
   NUMBER,
   NUMERAL,
   OBJECT,
   PADDED,
   type Shape,
+  SIGNED,
   TEXT,
   TIME,
 } from './shape.ts';
-import { type Content, NULL_TYPE, type Numbers, type Scalar, scalar } from './sql-type.ts';
+import { ITEMS, NULL_TYPE, type Numbers, type Scalar, scalar } from './sql-type.ts';
+import { contentOf, numbersOf } from './text-content.ts';
 import type { Typing } from './typing-options.ts';
 import type { ValueType } from './value-type.ts';
 
@@ -59,15 +61,34 @@ export function scalarType(
   const date = field.setting ? undefined : datePattern(field, path, typing);
   if (date) return { ...scalar(dateType(date), 'VARCHAR'), field: field.name, date };
   const type = !shape || kindOf(shape) === 'none' ? declaredType(field, typing) : observedType(shape, field, typing);
-  return { ...type, field: field.name };
+  return { ...type, field: field.name, parts: type.name === 'JSON' ? partsOf(field, typing) : undefined };
+}
+
+/** Where one row has `[]`, `false` or an id in place of an object, the field is JSON, and so is all that SQL takes out of it. */
+function partsOf({ name, shape, hint }: Field, typing: Typing): Scalar['parts'] {
+  const parts = new Map<string | typeof ITEMS, Scalar>();
+  const add = (key: string | typeof ITEMS, path: string, inner: Shape, declared: ValueType | undefined) => {
+    const field = { name: path, shape: inner, hint: declared, setting: settingFor(path.split('.'), typing.types) };
+    const { holds = { kind: 'text' }, partly } = field.setting === 'text' ? {} : heldBy(inner, field);
+    parts.set(key, { ...scalar('JSON'), field: path, holds, partly, isPart: true, parts: partsOf(field, typing) });
+  };
+  if (shape?.item) add(ITEMS, name, shape.item, hint?.kind === 'list' ? hint.item : undefined);
+  const shapes = new Map<string, Shape[]>();
+  for (const [key, inner] of shape?.fields ?? []) {
+    const lower = key.toLowerCase();
+    const alike = [...(shapes.get(lower) ?? []), inner];
+    shapes.set(lower, alike);
+    add(lower, `${name}.${key}`, mergeShapes(alike), hint?.kind === 'object' ? hint.fields.get(key) : undefined);
+  }
+  return parts.size > 0 ? parts : undefined;
 }
 
 /** A tuple's member has the type of the list's items, and a content of its own. */
 export function memberType(item: Scalar, member: Shape, typing: Typing): Scalar {
   const setting = settingFor(item.field?.split('.') ?? [], typing.types);
   if (setting === 'text' || (item.name !== 'JSON' && item.name !== 'VARCHAR')) return item;
-  const holds = contentOf(member, setting === 'number');
-  return { ...item, holds: holds ?? (item.holds && { kind: 'text' }) };
+  const { holds, partly } = contentOf(member, setting);
+  return { ...item, holds: holds ?? (item.holds && { kind: 'text' }), partly };
 }
 
 function datePattern({ shape, hint }: Field, path: readonly string[], typing: Typing): string | undefined {
@@ -92,15 +113,17 @@ function declaredType({ name, hint, setting }: Field, typing: Typing): Scalar {
   return time ? scalar(time) : { ...scalar('VARCHAR'), holds: { ...noValues, doubtful: true } };
 }
 
-function observedType(shape: Shape, { name, hint, setting }: Field, typing: Typing): Scalar {
+function observedType(shape: Shape, field: Field, typing: Typing): Scalar {
+  const { name, hint, setting } = field;
   const kinds = shape.seen & KINDS;
   if (kinds === BOOLEAN) return scalar('BOOLEAN');
   const isDeclared = setting === 'number' || declaresNumber(hint);
-  const holds = setting === 'number' && kinds & (TEXT | TIME) ? numbersOf(shape, true) : contentOf(shape, isDeclared);
+  const { holds, partly } = heldBy(shape, field);
   const mayConvert = !typing.asSent?.has(name);
 
-  const isText = !!(kinds & (NUMERAL | BLANK));
-  const convertible = isDeclared && (setting || !(shape.seen & PADDED)) ? NUMBER | NUMERAL | BLANK : NUMBER | BLANK;
+  const isText = !!(kinds & (NUMERAL | SIGNED | BLANK));
+  const numerals = setting ? NUMERAL | SIGNED : isDeclared && !(shape.seen & PADDED) ? NUMERAL : 0;
+  const convertible = NUMBER | BLANK | numerals;
   if (!(kinds & ~convertible) && (isDeclared || kinds & NUMBER) && (mayConvert || !isText)) {
     const type = numberType(shape, typing);
     if (type.name === 'VARCHAR') return { ...type, holds };
@@ -117,31 +140,13 @@ function observedType(shape: Shape, { name, hint, setting }: Field, typing: Typi
   const isCodes = shape.seen & PADDED && !(kinds & ~(NUMBER | NUMERAL | BLANK));
   const isPlain = kindOf(shape) === 'string' || isCodes || (typing.asPlain?.has(name) && !(kinds & (LIST | OBJECT)));
   const content = holds ?? (kindOf(shape) === 'string' ? undefined : { kind: 'text' });
-  return { ...scalar(isPlain ? 'VARCHAR' : 'JSON'), holds: content };
+  return { ...scalar(isPlain ? 'VARCHAR' : 'JSON'), holds: content, partly, converted: typing.formatted?.has(name) };
 }
 
-/** What values that stay text or JSON really are. */
-export function contentOf(shape: Shape, isDeclared: boolean): Content | undefined {
-  const time = timeType(shape, { micros: true });
-  if (time) return { kind: 'time', type: time.name, blanks: !!(shape.seen & BLANK) };
-  const isCertain = !!(shape.seen & NUMBER) || (isDeclared && shape.numerals > 0);
-  return isCertain || shape.numerals > shape.words ? numbersOf(shape, isCertain) : undefined;
-}
-
-function numbersOf({ seen, digits, scale, width }: Shape, isCertain: boolean): Numbers {
-  const strays = !!(seen & KINDS & ~(NUMBER | NUMERAL | BLANK | NOT_FINITE));
-  const padded = !!(seen & PADDED);
-  return {
-    kind: 'number',
-    digits,
-    scale: seen & NOT_FINITE ? Infinity : scale,
-    blanks: !!(seen & BLANK),
-    strays,
-    doubtful: strays && !isCertain,
-    codes: padded || (!isCertain && width > 0 && scale === 0),
-    padded,
-    twoForms: !!(seen & NUMBER && seen & NUMERAL),
-  };
+function heldBy(shape: Shape, { hint, setting }: Field): Pick<Scalar, 'holds' | 'partly'> {
+  if (setting === 'number' && shape.seen & (TEXT | TIME)) return { holds: numbersOf(shape, true) };
+  if (setting === 'number' || declaresNumber(hint)) return contentOf(shape, 'number');
+  return contentOf(shape, FORMAT_TYPES.has(formatOf(hint) ?? '') ? 'time' : undefined);
 }
 
 /** The type in which numerals are compared and summed. Only fractions that no decimal holds are doubles. */
@@ -164,7 +169,7 @@ function formatOf(hint: ValueType | undefined): string | undefined {
 function numberType({ seen, digits, scale }: Shape, typing: Typing): Scalar {
   if (!(seen & FRACTION) && scale === 0) return scalar(digits <= 18 ? 'BIGINT' : digits <= 38 ? 'HUGEINT' : 'VARCHAR');
   if (digits <= DOUBLE_DIGITS && scale <= AMOUNT_SCALE) return decimal(digits, scale, typing);
-  if (!(seen & (LONG | NUMERAL))) return scalar('DOUBLE');
+  if (!(seen & (LONG | NUMERAL | SIGNED))) return scalar('DOUBLE');
   return digits + scale <= 38 ? decimal(digits, scale, typing) : scalar('VARCHAR');
 }
 

@@ -26,17 +26,23 @@ export const PADDED = 16_384;
 export const BLANK = 32_768;
 /** "NaN" or an infinity, which JSON can send only as a string. */
 export const NOT_FINITE = 65_536;
+/** A string that spells a number after a plus sign, as a change in price does, and a phone number too. */
+export const SIGNED = 131_072;
+/** A numeral with a minus sign. */
+export const NEGATIVE = 262_144;
+/** Text that is an amount written for people, such as "$1,200.50". */
+export const AMOUNT = 524_288;
 
 export const NUMBER = INTEGER | FRACTION;
 export const TIME = DATE | INSTANT | LOCAL_TIME;
-const STRING = TEXT | TIME | NUMERAL | BLANK | NOT_FINITE;
+const STRING = TEXT | TIME | NUMERAL | SIGNED | BLANK | NOT_FINITE;
 /** The flags that say what kind a value is, as opposed to its details. */
 export const KINDS = BOOLEAN | NUMBER | STRING | LIST | OBJECT;
 /** How many of a list's first positions have statistics of their own. */
 export const MAX_MEMBERS = 64;
 const MAX_FIELDS = 1000;
 /** The memory of one shape and of one map of fields, each with its part of the type that `valueTypeOf` derives. */
-const SHAPE_BYTES = 312;
+const SHAPE_BYTES = 328;
 const FIELDS_BYTES = 400;
 
 /** Statistics of the values at one path, over all the rows. Column types are derived from them. */
@@ -49,6 +55,10 @@ export class Shape {
   /** How many strings were numerals, and how many were words: neither numerals nor blank. */
   numerals = 0;
   words = 0;
+  /** How many of the words were times. */
+  times = 0;
+  /** Among the first words of each page, how many more were amounts than were not. */
+  amountLead = 0;
   /** The length that all the numerals have; -1 once two differ. */
   width = 0;
   /** How many objects were seen here, and how often this place's own key was. */
@@ -96,7 +106,7 @@ export function compactShape(shape: Shape | undefined): number {
 /** Adds a scanned list's members to its `item`, and keeps them only if they are scalars of several kinds. */
 export function foldMembers(list: Shape): void {
   const { seen } = (list.members ?? []).reduce(mergeInto, list.item as Shape);
-  const kinds = [BOOLEAN, NUMBER, NUMERAL, TEXT, DATE, INSTANT, LOCAL_TIME].filter((kind) => seen & kind);
+  const kinds = [BOOLEAN, NUMBER, NUMERAL | SIGNED, TEXT, DATE, INSTANT, LOCAL_TIME].filter((kind) => seen & kind);
   if (kinds.length < 2 || seen & (LIST | OBJECT)) list.members = undefined;
 }
 
@@ -125,6 +135,8 @@ function mergeInto(target: Shape, source: Shape): Shape {
   target.uses += source.uses;
   target.numerals += source.numerals;
   target.words += source.words;
+  target.times += source.times;
+  target.amountLead += source.amountLead;
   if (source.width !== 0) noteWidth(target, source.width);
   if (source.members || target.members) target.members = mergeMembers([target, source]);
   if (source.item) target.item = mergeInto(target.item ?? new Shape(), source.item);

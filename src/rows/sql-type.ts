@@ -15,10 +15,27 @@ export interface Scalar {
   readonly converted?: boolean;
   /** For VARCHAR and JSON: what the values really are, where DuckDB's own handling of the type would be wrong. */
   readonly holds?: Content;
+  /** For text that is mostly words: the numbers or times among them, which a query may pick out, as from key and value rows. */
+  readonly partly?: Numbers | Times;
+  /** For JSON: what lies inside its objects, by key in lower case, and under `ITEMS` inside its lists. */
+  readonly parts?: ReadonlyMap<string | typeof ITEMS, Scalar>;
+  /** Whether it was taken out of JSON, so that a null may be JSON's and not SQL's. */
+  readonly isPart?: boolean;
 }
 
-export type Content =
-  Numbers | { readonly kind: 'time'; readonly type: string; readonly blanks: boolean } | { readonly kind: 'text' };
+export const ITEMS = 0;
+
+export type Content = Numbers | Times | { readonly kind: 'text' };
+
+export interface Times {
+  readonly kind: 'time';
+  readonly type: string;
+  readonly blanks?: boolean;
+  /** Whether some values are not times. */
+  readonly strays?: boolean;
+  /** Whether some times have a zone and others have none. */
+  readonly lacksZones?: boolean;
+}
 
 export interface Numbers {
   readonly kind: 'number';
@@ -33,6 +50,10 @@ export interface Numbers {
   /** Digits of one width or with a leading zero, which may be codes rather than amounts. */
   readonly codes?: boolean;
   readonly padded?: boolean;
+  /** Whether a plus sign may start a number. */
+  readonly signed?: boolean;
+  /** Whether some strays are amounts with a separator or a currency. */
+  readonly formatted?: boolean;
   /** Whether one value may have come both as a number and as text. */
   readonly twoForms?: boolean;
 }

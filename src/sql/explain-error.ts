@@ -61,7 +61,8 @@ export function explainError(raw: string, tables: readonly TypedTable[]): Sluice
       .slice(0, 1500)
       .trimEnd(),
     missing === undefined ? '' : didYouMean(missing, new Set(tables.flatMap(namesIn))).trim(),
-    HINTS.find(([pattern]) => pattern.test(first))?.[1],
+    // An error about a field's values is Sluice's own, and has its advice.
+    / The field .* holds /.test(first) ? '' : HINTS.find(([pattern]) => pattern.test(first))?.[1],
     ...(/^(Binder|Conversion) Error/.test(first) ? tables.map(describe) : []),
   ];
   const details = missing === undefined ? undefined : { missing: 'column' };

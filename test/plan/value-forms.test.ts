@@ -27,6 +27,7 @@ const TEXT_FORMS: Record<string, Form> = {
 };
 const NUMBER_FORMS: Record<string, Form> = {
   ...TEXT_FORMS,
+  'text with plus signs': json((cell) => quoted(cell.replace(/^(?=\d)/, '+')), 'null'),
   'numbers and nulls': json(String, 'null'),
   'numbers and blanks': json(String, '""'),
   'numbers, text and blanks': json((cell, at) => (at % 2 ? quoted(cell) : cell), '""'),

@@ -38,6 +38,8 @@ describe('text whose values are all numbers', () => {
     ["SELECT id FROM t WHERE x = '25.50' OR x = '100'", [3]],
     ['SELECT id FROM t WHERE x = 10 OR x IN (100, 7)', [2]],
     ['SELECT id FROM t WHERE x = (SELECT max(x) FROM t)', [2]],
+    ['SELECT id FROM t WHERE (id > 1, x) IN (SELECT id > 1, max(x) FROM t GROUP BY 1) ORDER BY id', [1, 2]],
+    ["SELECT id FROM t WHERE x > coalesce(NULL, '50')", [2]],
     ['SELECT id FROM t WHERE x >= ALL (SELECT x FROM t)', [2]],
     ['SELECT id FROM t a WHERE NOT EXISTS (FROM t b WHERE b.x > a.x)', [2]],
     ['WITH c(y) AS (SELECT x FROM t), d AS (FROM c) SELECT max(y) FROM d', [100]],
@@ -98,6 +100,7 @@ describe('text whose values are all numbers', () => {
     });
     expect(columns.map(({ name }) => name)).toEqual(['max(x)', 'All']);
     expect(rows).toEqual([[25.5, 35.49]]);
+    expect(await cells('SELECT id FROM t WHERE x BETWEEN $r[1] AND $r[2]', MONEY, { r: ['20', '99'] })).toEqual([3]);
   });
 
   it('is exact beyond a double', async () => {
@@ -129,6 +132,8 @@ describe('text whose values are all numbers', () => {
     'SELECT max(list_reduce([x], lambda a, b: a)) FROM t',
     'SELECT max("any_value(x)") FROM (SELECT any_value(x) FROM t GROUP BY id)',
     'SELECT max(x_1) FROM (SELECT x, x FROM t)',
+    'SELECT list_max(map_keys(histogram(x))) FROM t',
+    'SELECT list_sort(map_values(map(list(id), list(x)))) FROM t',
     'FROM t a ASOF JOIN t b USING (x)',
   ])('fails where it cannot be followed: %s', async (sql) => {
     await expect(run(sql, MONEY)).rejects.toThrow(/as text|orders text/);
@@ -169,6 +174,9 @@ describe('text that is declared numeric', () => {
     ["SELECT sum(nullif(x, '')::DECIMAL(9, 2)) FROM t WHERE x <> ''", [135.49]],
     ["WITH c AS (SELECT x AS y FROM t) SELECT split_part(max(y), '.', 2) FROM c", ['00']],
     ["SELECT coalesce(x, 'none') FROM t WHERE id = 3", ['25.50']],
+    ["SELECT format('{}', x), printf('%s is %.1f', x, x) FROM t WHERE id = 2", ['100.00', '100.00 is 100.0']],
+    ["SELECT list_contains(list(x), 'abc') FROM t", [false]],
+    ['SELECT to_json([x])::VARCHAR FROM t WHERE id = 2', ['["100.00"]']],
     ['SELECT ascii(x) FROM t WHERE id = 1', [57]],
   ])('still serves SQL that was written for text: %s', async (sql, expected) => {
     expect(await cells(sql, await declared('decimal', MONEY))).toEqual(expected);
@@ -233,6 +241,94 @@ describe('blanks and strays', () => {
   });
 });
 
+describe('times of several forms', () => {
+  const [EARLY, LATE] = ['2026-03-01T10:00:00+09:00', '2026-03-01T05:00:00Z'];
+
+  it.each(['2026-02-28', '0000-00-00 00:00:00', '2026-03-01T04:00:00'])('are ordered beside %s', async (other) => {
+    const { rows, warnings = [] } = await run(
+      "SELECT max(coalesce(x, '1970-01-01')) FROM t",
+      column(EARLY, LATE, other),
+    );
+    expect([rows, warnings.length]).toEqual([[[LATE]], other.includes('T') ? 1 : 0]);
+  });
+
+  it('quote a stray, which a filter may leave out', async () => {
+    const few = await declared('date-time', column(EARLY, LATE, 'N/A', 'N/A'));
+    for (const from of [column(EARLY, LATE, 'N/A'), few]) {
+      await expect(run('SELECT max(x) FROM t', from)).rejects.toThrow('"N/A", which is not a time');
+      await expect(run("SELECT id FROM t WHERE x > '2026-03'", from)).rejects.toThrow('"N/A"');
+      expect(await cells("SELECT max(x) FILTER (x <> 'N/A') FROM t", from)).toEqual([LATE]);
+    }
+    expect(await cells('SELECT max(x) FROM t WHERE id < 3', column(EARLY, LATE, 'red', 'blue'))).toEqual([LATE]);
+  });
+});
+
+describe('numbers among words', () => {
+  const pairs = [
+    ['price', '9.5'],
+    ['price', '100.5'],
+    ['price', ''],
+    ['tag', 'red'],
+    ['tag', '1984'],
+    ['tag', '300'],
+    ['size', 'L'],
+    ['size', 'M'],
+    ['size', 'S'],
+  ];
+  const json = JSON.stringify(pairs.map(([k, v], at) => ({ id: at + 1, k, v })));
+
+  it.each<[string, Json[]]>([
+    ["SELECT max(v), min(v), sum(v), arg_max(id, v) FROM t WHERE k = 'price'", ['100.5', '9.5', 110, 2]],
+    ["SELECT max(v) FILTER (k = 'price'), max(CASE WHEN k = 'price' THEN v END) FROM t", ['100.5', '100.5']],
+    ['SELECT min(v) FROM t GROUP BY k ORDER BY k', ['9.5', 'L', '1984']],
+    ["SELECT v FROM t WHERE k = 'price' ORDER BY v DESC", ['100.5', '9.5', '']],
+    ["SELECT v FROM t WHERE k = 'tag' ORDER BY ALL", ['1984', '300', 'red']],
+    ['SELECT k AS a, v, count(*) FROM t GROUP BY ALL ORDER BY a, 2 LIMIT 1', ['price', '9.5', 1]],
+    ["SELECT unnest([v]) AS u FROM t WHERE k = 'price' ORDER BY u LIMIT 1", ['9.5']],
+    ['SELECT id FROM t QUALIFY rank() OVER (PARTITION BY k ORDER BY v) = 1 ORDER BY id', [1, 5, 7]],
+    ["SELECT id FROM t WHERE k = 'price' AND v > 50", [2]],
+    ["SELECT a.id FROM t a JOIN t b USING (k) WHERE k = 'price' AND a.v > b.v AND b.v <> ''", [2]],
+    ["SELECT id FROM t WHERE v > 'R'", [4, 9]],
+  ])('go by value only where no word is beside them: %s', async (sql, expected) => {
+    const { rows, warnings } = await run(sql, json);
+    expect([rows.flat(), warnings]).toEqual([expected, undefined]);
+  });
+
+  it.each([
+    "SELECT id FROM t WHERE k = 'price' AND v > '50'",
+    "SELECT max(price) FROM t PIVOT (max(v) FOR k IN ('price'))",
+  ])('fail where the SQL may mean either: %s', async (sql) => {
+    await expect(run(sql, json)).rejects.toThrow(/"9\.5".*VARCHAR/);
+  });
+});
+
+describe('signs and separators', () => {
+  it.each([
+    [['+120.50', '+9.50'], 120.5],
+    [['+120', '+9', '-3'], 120],
+    [['+4930123', '+15551234567'], '+4930123'],
+    [['+1.5551234567', '+353.1234567', '+44.2012345678'], '+44.2012345678'],
+    [['RFC 2616', 'RFC 793', '10.2.1', '100%'], 'RFC 793'],
+  ])('%j has the largest value %j', async (values, max) => {
+    const { rows, warnings } = await run('SELECT max(x) FROM t', column(...values));
+    expect([rows, warnings]).toEqual([[[max]], undefined]);
+  });
+
+  it.each(['1,234.50', '$9.99', '12 %', 'EUR 9,50', '9,50 kr'])('%s is not ordered as text', async (amount) => {
+    await expect(run('SELECT max(x) FROM t', column(amount, '25', 'N/A'))).rejects.toThrow(`"${amount}"`);
+  });
+});
+
+describe('an object that some row replaces', () => {
+  it.each<[Json]>([[[]], [false], ['cus_1']])('keeps its fields beside %j', async (other) => {
+    const json = column({ n: 9.5, s: 'a', l: [{ n: '9' }] }, { n: 100.5, s: null, l: [{ n: '10' }] }, other);
+    expect(
+      await cells("SELECT max(x.n), sum(x['n']), max(x ->> 'n'), max(x -> '$.l[0].n'), count(x.s) FROM t", json),
+    ).toEqual([100.5, 110, 100.5, 10, 1]);
+    expect(await cells("SELECT id FROM t WHERE x.s = 'a' OR x.n > '50' ORDER BY x.l[0].n DESC", json)).toEqual([2, 1]);
+  });
+});
+
 describe('scalars of several kinds', () => {
   it.each<[string, Json[]]>([
     ["SELECT id FROM t WHERE x = 'A-7'", [2]],
@@ -244,6 +340,7 @@ describe('scalars of several kinds', () => {
     ["SELECT x ->> '$' FROM t", ['2', 'A-7', 'true']],
     ["SELECT id FROM t WHERE x IN (SELECT 'A-7')", [2]],
     ["SELECT id FROM t WHERE x IN ['A-7']", [2]],
+    [`SELECT id FROM t WHERE x = '"A-7"' AND x = to_json('A-7') AND x::VARCHAR IN ('"A-7"')`, [2]],
     ["SELECT id, x ->> '$' FROM t JOIN (SELECT 'A-7' AS x) USING (x)", [2, 'A-7']],
   ])('%s', async (sql, expected) => {
     expect(await cells(sql, column(2, 'A-7', true))).toEqual(expected);

@@ -28,6 +28,9 @@ export function constant(kind: string, text?: string): SyntaxNode {
   return { class: 'CONSTANT', type: 'VALUE_CONSTANT', literal: { kind, text } };
 }
 
+export const FALSE = constant('BOOLEAN', 'false');
+export const NULL = constant('NULL_LITERAL');
+
 export function text(value: string): SyntaxNode {
   return constant('STRING', value);
 }
@@ -44,13 +47,20 @@ export function differs(left: SyntaxNode, right: SyntaxNode): SyntaxNode {
   return { class: 'COMPARISON', type: 'COMPARE_NOTEQUAL', left, right };
 }
 
-export function when(condition: SyntaxNode, then: SyntaxNode, otherwise = constant('NULL_LITERAL')): SyntaxNode {
+export function when(condition: SyntaxNode, then: SyntaxNode, otherwise = NULL): SyntaxNode {
   return {
     class: 'CASE',
     type: 'CASE_EXPR',
     case_checks: [{ when_expr: condition, then_expr: then }],
     else_expr: otherwise,
   };
+}
+
+/** A window over whole partitions. */
+export function over(aggregate: SyntaxNode, partitions: readonly SyntaxNode[] = []): SyntaxNode {
+  const frame = { start: 'UNBOUNDED_PRECEDING', end: 'CURRENT_ROW_RANGE', exclude_clause: 'NO_OTHER' };
+  const { order_bys: _, ...called } = aggregate;
+  return { ...called, ...frame, class: 'WINDOW', type: 'WINDOW_AGGREGATE', partitions };
 }
 
 export function lambda(name: string, body: SyntaxNode): SyntaxNode {

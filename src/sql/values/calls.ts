@@ -1,9 +1,18 @@
-import { NULL_TYPE, scalar } from '../../rows/sql-type.ts';
+import { ITEMS, NULL_TYPE, scalar } from '../../rows/sql-type.ts';
 import { TIME_FUNCTIONS } from '../analyze/column-usage.ts';
 import { argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
 import { call, callee, text } from './build-syntax.ts';
-import { alignColumns, coalesce, match, unify } from './comparisons.ts';
-import { nullBlanks, ordersByValue, replace, sortKey, useAsKey, useAsText, useAsValue } from './conversions.ts';
+import { alignColumns, coalesce, keepClashesAsSent, match, unify } from './comparisons.ts';
+import {
+  keepAsSent,
+  nullBlanks,
+  ordersByValue,
+  replace,
+  sortKey,
+  useAsKey,
+  useAsText,
+  useAsValue,
+} from './conversions.ts';
 import {
   A_NUMBER,
   derivedFrom,
@@ -15,12 +24,14 @@ import {
   listOf,
   needsCare,
   numbersIn,
+  numbersOrStrays,
   type Operand,
   type Pass,
   partOf,
   SOME_TEXT,
   scalarOf,
   structOf,
+  UNTRACED,
 } from './flow.ts';
 import {
   CALCULATES,
@@ -74,6 +85,7 @@ function onLists(pass: Pass, node: SyntaxNode, name: string, first: Operand, ope
     return structOf(operands.map(({ type }, at) => ({ name: names[at] ?? '', type })));
   }
   if (TRANSFORMS.test(name)) return listOf(second?.type);
+  if (first.type === UNTRACED && /^(list|array)_((reverse_)?sort|aggr(egate)?)$/.test(name)) useAsKey(pass, first);
   if (!first.type || first.type.kind === 'scalar') return undefined;
   const item = itemOf(first.type);
   if (name === 'unnest' && (second || first.type.kind === 'struct')) return spread(node, first);
@@ -89,6 +101,7 @@ function onLists(pass: Pass, node: SyntaxNode, name: string, first: Operand, ope
     );
   if (/^((list|array)_(concat|cat)|\|\|)$/.test(name)) return either(operands.map(({ type }) => type));
   if (SEARCHES_LIST.test(name) && second) {
+    keepClashesAsSent(pass, [{ node: {}, type: item }, second]);
     if (isNumber(item)) useAsValue(pass, second);
     else if (isNumber(second.type)) useAsValue(pass, first);
     else alignColumns(pass, [item, second.type]);
@@ -165,11 +178,17 @@ function onScalars(pass: Pass, node: SyntaxNode, name: string, first: Operand, o
     case 'strftime':
       for (const operand of data) useAsValue(pass, operand);
       return SOME_TEXT;
+    case 'format':
+    case 'printf':
+      return format(pass, first, operands.slice(1));
+    case 'json_extract':
+      return jsonPart(pass, first, second);
     case 'trim':
     case 'ltrim':
     case 'rtrim':
       return useAsText(pass, first);
     default:
+      if (/^(\w+_)?json(_|$)/.test(name)) for (const { type } of data) keepAsSent(pass, type);
       if (!TIME_FUNCTIONS.test(name)) return derivedFrom(data.map(({ type }) => type));
       for (const operand of data) if (scalarOf(operand.type)?.holds?.kind === 'time') useAsValue(pass, operand);
       return undefined;
@@ -182,11 +201,42 @@ function readText(pass: Pass, node: SyntaxNode, name: string, first: Operand, op
     for (const operand of operands) useAsText(pass, operand);
     return /strptime|split$|_array$|_all$/.test(name) ? undefined : SOME_TEXT;
   }
+  const part = operands[1]?.quoted === '$' ? undefined : scalarOf(jsonPart(pass, first, operands[1]));
+  if (part) return { ...part, name: 'VARCHAR', parts: undefined, isPart: false };
   // `field ->> '$'` reads a field of several kinds as text, which it may now be already.
   if (known?.converted) useAsText(pass, first);
   else if (known?.name === 'VARCHAR' && known.holds && operands[1]?.quoted === '$')
     replace(pass, node, () => first.node);
   return SOME_TEXT;
+}
+
+/** Each argument is a number where its placeholder is one for numbers, as `%.2f` and `{:,}` are, and otherwise text. */
+function format(pass: Pass, template: Operand, args: readonly Operand[]): Flow {
+  const placeholders = template.quoted?.replace(/%%|\{\{/g, '').match(/%[^a-z]*[a-z]+?|\{[^}]*\}/gi) ?? [];
+  for (const [at, operand] of args.entries()) {
+    const placeholder = placeholders.find((each) => each.startsWith(`{${at}`)) ?? placeholders[at] ?? '';
+    if (/[defgix,]\}?$/i.test(placeholder) && operand.quoted === undefined) useAsValue(pass, operand);
+    else useAsText(pass, operand);
+  }
+  return SOME_TEXT;
+}
+
+/** The type of `json -> path`, for a key, an index, or a path such as `$.price.net`. */
+export function jsonPart(pass: Pass, { type }: Operand, path: Operand | undefined): Flow {
+  const key = path?.quoted ?? keyOf(path?.node);
+  const steps =
+    typeof key === 'string' && /^\$(\.\w+|\[\d+\])*$/.test(key) ? (key.match(/\.\w+|\[/g) ?? []) : undefined;
+  const keys = steps?.map((step) => (step === '[' ? ITEMS : step.slice(1))) ?? [typeof key === 'number' ? ITEMS : key];
+  const found = keys.reduce<Flow>((whole, each) => (whole?.kind === 'list' ? whole.item : partOf(whole, each)), type);
+  keepAsSent(pass, found);
+  const known = scalarOf(found);
+  if (!known || !(isNumber(known) || known.holds || known.partly)) return derivedFrom([found]);
+  return {
+    ...known,
+    name: 'JSON',
+    isPart: true,
+    holds: isNumber(known) ? numbersOrStrays(known) : (known.holds ?? { kind: 'text' }),
+  };
 }
 
 /** A constant subscript or field name. */

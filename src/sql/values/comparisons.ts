@@ -1,7 +1,8 @@
 import { SluiceError } from '../../errors.ts';
 import { NUMERAL_PATTERN } from '../../rows/detect-text.ts';
-import { NULL_TYPE, type Scalar } from '../../rows/sql-type.ts';
+import { NULL_TYPE, type Scalar, scalar, someScalar } from '../../rows/sql-type.ts';
 import type { SyntaxNode } from '../analyze/syntax-tree.ts';
+import { compareEitherWay } from './among-words.ts';
 import { call, cast, differs, failWith, text, when } from './build-syntax.ts';
 import {
   clashesWithConverted,
@@ -11,6 +12,7 @@ import {
   replace,
   STARTS_WITH_DATE,
   typesEntry,
+  unlessStray,
   useAsKey,
   useAsText,
   useAsValue,
@@ -26,11 +28,15 @@ import {
   type Pass,
   SOME_TEXT,
   scalarOf,
+  timesIn,
+  typeOfTexts,
   UNTRACED,
 } from './flow.ts';
 
 /** Text that the SQL made, such as `strftime(now(), '%Y%m%d')`, and that must be a number to be compared with one. */
 const MADE_NUMERAL: Scalar = { ...SOME_TEXT, holds: { kind: 'number', digits: 20, scale: 18, strays: true } };
+
+const SOME_JSON = scalar('JSON');
 
 /** `<`, `>` and BETWEEN compare by size. */
 export function compareBySize(pass: Pass, node: SyntaxNode, operands: readonly Operand[]): void {
@@ -40,13 +46,15 @@ export function compareBySize(pass: Pass, node: SyntaxNode, operands: readonly O
   );
   const data = operands.filter(({ quoted }) => quoted === undefined);
   if (data.some(({ type }) => type && type.kind !== 'scalar')) {
-    for (const operand of operands) useAsKey(pass, operand);
+    if (data.some(({ type }) => isFromRows(type))) for (const operand of operands) useAsKey(pass, operand);
     return;
   }
   // DuckDB cannot compare text with a number, so beside one even doubtful numerals must be numbers.
   const meetsNumber = data.some(({ type }) => isNumber(type));
   const isByValue = ({ type }: Operand) =>
-    scalarOf(type)?.converted || type === UNTRACED || (meetsNumber ? needsCare(type) : ordersByValue(pass, type));
+    scalarOf(type)?.converted ||
+    type === UNTRACED ||
+    (meetsNumber ? needsCare(type) || scalarOf(type)?.partly : isFromRows(type) && ordersByValue(pass, type));
   const lead = data.find(isByValue);
   const isTimeText = scalarOf(lead?.type)?.holds?.kind === 'time';
   const isWords = ({ type, quoted }: Operand) =>
@@ -54,8 +62,18 @@ export function compareBySize(pass: Pass, node: SyntaxNode, operands: readonly O
     (isTimeText && (quoted === undefined ? isText(type) && !needsCare(type) : !STARTS_WITH_DATE.test(quoted)));
   if (!lead || operands.some(isWords)) {
     for (const operand of data) if (isText(operand.type)) useAsText(pass, operand);
+    const times = timesIn(lead?.type);
+    // Part of a time, such as '2025-03', is compared as text, and "N/A" would come after it.
+    if (lead && times && !operands.some(({ quoted }) => quoted === '')) {
+      replace(pass, lead.node, (old) => unlessStray(old, scalarOf(lead.type)?.field, times, old));
+    } else compareEitherWay(pass, node, operands);
   } else if (numbersIn(lead.type) || isNumber(lead.type)) compareNumbers(pass, node, lead, operands);
   else for (const operand of data) useAsValue(pass, operand);
+}
+
+/** Whether it holds numbers or times that an API sent as text, and not only some that the SQL put in quotes. */
+function isFromRows(type: Flow): boolean {
+  return !!type && someScalar(type, (part) => part === UNTRACED || (part.field && needsCare(part)));
 }
 
 function compareNumbers(pass: Pass, node: SyntaxNode, lead: Operand, operands: readonly Operand[]): void {
@@ -86,6 +104,9 @@ function compareNumbers(pass: Pass, node: SyntaxNode, lead: Operand, operands: r
 /** `=` and IN match text as it was sent, unless it meets a number or a time. */
 export function match(pass: Pass, operands: readonly Operand[]): void {
   keepClashesAsSent(pass, operands);
+  if (operands.some(({ type }) => type?.wasJson || (scalarOf(type)?.name === 'JSON' && scalarOf(type)?.holds))) {
+    for (const { node } of operands.filter(isWrittenAsJson)) replace(pass, node, (old) => plainText(old, SOME_JSON));
+  }
   const held = operands.filter(({ type, quoted }) => quoted === undefined && scalarOf(type)?.holds);
   const others = operands.filter(({ type }) => scalarOf(type) && !isText(type) && scalarOf(type)?.name !== NULL_TYPE);
   if (others.length > 0 && held.length === 0) {
@@ -106,16 +127,32 @@ export function match(pass: Pass, operands: readonly Operand[]): void {
   }
 }
 
+/** `'"A-7"'`, `to_json('A-7')` and a cast to JSON mean the same text as `'A-7'`, beside a field that has lost its quotes. */
+function isWrittenAsJson({ node, type, quoted }: Operand): boolean {
+  if (quoted !== undefined) return /^"([^"\\]|\\["\\/bfnrt])*"$/.test(quoted);
+  return (
+    !scalarOf(type) &&
+    /^((to_)?json|json_quote|json_extract)$/i.test(node.function_name ?? node.type_expr?.type_name ?? '')
+  );
+}
+
 /** The branches of a CASE or coalesce must get one type. Gives that type. */
 export function unify(pass: Pass, operands: readonly Operand[]): Flow {
   keepClashesAsSent(pass, operands);
-  const data = operands.filter(({ quoted }) => quoted === undefined);
+  const data = operands.filter(({ type, quoted }) => quoted === undefined && scalarOf(type)?.name !== NULL_TYPE);
+  const texts = operands.flatMap(({ quoted }) => quoted ?? []);
+  if (data.length === 0) return texts.length > 0 ? typeOfTexts(texts) : undefined;
   const isValue = ({ type }: Operand) => isNumber(type) || /^(DATE|TIME)/i.test(scalarOf(type)?.name ?? '');
   if (data.some(isValue)) {
     return either(data.map((operand) => (operand.type === UNTRACED ? UNTRACED : useAsValue(pass, operand))));
   }
-  if (!data.some(({ type }) => needsCare(type) || scalarOf(type)?.holds))
-    return either(data.length > 0 ? data.map(({ type }) => type) : [undefined]);
+  if (!data.some(({ type }) => needsCare(type) || scalarOf(type)?.holds)) return either(data.map(({ type }) => type));
+  if (data.every(({ type }) => timesIn(type))) {
+    return either([
+      ...data.map((operand) => useAsText(pass, operand)),
+      ...(texts.length > 0 ? [typeOfTexts(texts)] : []),
+    ]);
+  }
   const meetsText = operands.some(({ type }) => scalarOf(type)?.name === 'VARCHAR');
   return either(operands.map((operand) => (meetsText ? useAsText(pass, operand) : operand.type)));
 }
@@ -138,7 +175,7 @@ export function alignColumns(pass: Pass, types: readonly Flow[]): void {
   }
 }
 
-function keepClashesAsSent(pass: Pass, operands: readonly Operand[]): void {
+export function keepClashesAsSent(pass: Pass, operands: readonly Operand[]): void {
   for (const { type } of operands) {
     const known = scalarOf(type);
     if (known?.converted && known.field && operands.some((other) => clashesWithConverted(other, known)))

@@ -1,9 +1,21 @@
 import { SluiceError } from '../../errors.ts';
-import { NUMERAL_PATTERN } from '../../rows/detect-text.ts';
+import { NUMERAL_PATTERN, SIGNED_PATTERN } from '../../rows/detect-text.ts';
 import { exactType } from '../../rows/scalar-type.ts';
-import { type Numbers, type Scalar, scalar } from '../../rows/sql-type.ts';
+import { type Numbers, type Scalar, scalar, someScalar, type Times } from '../../rows/sql-type.ts';
 import type { SyntaxNode } from '../analyze/syntax-tree.ts';
-import { call, cast, columnRef, constant, differs, failWith, lambda, operator, text, when } from './build-syntax.ts';
+import {
+  call,
+  cast,
+  columnRef,
+  constant,
+  differs,
+  FALSE,
+  failWith,
+  lambda,
+  operator,
+  text,
+  when,
+} from './build-syntax.ts';
 import {
   contentOfTexts,
   type Flow,
@@ -52,6 +64,11 @@ export function useAsText(pass: Pass, { node, type }: Operand): Flow {
   return { ...known, name: 'VARCHAR' };
 }
 
+/** The SQL writes this value out, as in JSON, so every converted field in it must be loaded as it was sent. */
+export function keepAsSent(pass: Pass, type: Flow): void {
+  if (type) someScalar(type, ({ converted, field }) => void (converted && field && pass.asSent.add(field)));
+}
+
 /** The SQL calculates with this operand, so numerals become numbers and times that are text become times. */
 export function useAsValue(pass: Pass, { node, type, quoted }: Operand): Flow {
   if (type?.kind === 'list' && needsCare(type)) {
@@ -62,11 +79,17 @@ export function useAsValue(pass: Pass, { node, type, quoted }: Operand): Flow {
   }
   if (type === UNTRACED) replace(pass, node, refuseNumerals);
   const known = scalarOf(type);
-  if (!known?.holds || known.holds.kind === 'text') return type;
-  if (known.holds.kind === 'time' && quoted !== undefined) return type;
-  const name = known.holds.kind === 'time' ? known.holds.type : exactType(known.holds, pass.typing);
-  replace(pass, node, (old) => convert(plainText(old, known), known, name));
-  return { ...scalar(name), field: known.field, converted: true };
+  const holds = known?.partly?.kind === 'number' ? known.partly : known?.holds;
+  if (!known || !holds || holds.kind === 'text') return type;
+  if (holds.kind === 'time' && quoted !== undefined) return type;
+  if (holds.kind === 'time' && holds.lacksZones && known.field) {
+    pass.warnings.add(`Some times in ${known.field} have a zone and some have none. Those were read as UTC.`);
+  }
+  replace(pass, node, (old) => {
+    const plain = plainText(old, known);
+    return unlessStray(plain, known.field, holds, valueOrNull(pass, plain, holds));
+  });
+  return { ...scalar(valueType(pass, holds)), field: known.field, converted: true };
 }
 
 /** The SQL orders by this operand. */
@@ -105,7 +128,7 @@ export function ordersByValue(pass: Pass, type: Flow): boolean {
   const field = scalarOf(type)?.field;
   if (numbers.strays && field) {
     pass.warnings.add(
-      `${field} is mostly numbers, but not all, so it was ordered as text, where "9" comes after "10". To order it by size, use TRY_CAST(${field} AS DECIMAL(38, 6)), or set ${typesEntry(field, 'number')}.`,
+      `${field} is mostly numbers, but not all, so wherever the others were not left out it was ordered as text, where "9" comes after "10". To order it by size, use TRY_CAST(${field} AS DECIMAL(38, 6)), or set ${typesEntry(field, 'number')}.`,
     );
   }
   return false;
@@ -113,9 +136,10 @@ export function ordersByValue(pass: Pass, type: Flow): boolean {
 
 /** A blank among numbers or times counts as NULL. */
 export function nullBlanks(pass: Pass, { node, type }: Operand): void {
-  const holds = scalarOf(type)?.holds;
-  if (!holds || holds.kind === 'text' || !holds.blanks || numbersIn(type)?.doubtful) return;
-  replace(pass, node, (old) => when(differs(call('trim', plainText(old, type)), text('')), old));
+  const { holds, isPart } = scalarOf(type) ?? {};
+  if (holds && holds.kind !== 'text' && holds.blanks && !numbersIn(type)?.doubtful) {
+    replace(pass, node, (old) => when(differs(call('trim', plainText(old, type)), text('')), old));
+  } else if (isPart) replace(pass, node, (old) => when(operator('OPERATOR_IS_NOT_NULL', plainText(old, type)), old));
 }
 
 export function quotedOperand(node: SyntaxNode, quoted: string): Operand {
@@ -135,24 +159,50 @@ export function typesEntry(field: string, setting: string): string {
   return `types: { ${field}: ${setting} } under the API`;
 }
 
-function convert(plain: SyntaxNode, { field = 'A value', holds }: Scalar, name: string): SyntaxNode {
-  const numbers = holds?.kind === 'number' ? holds : undefined;
-  const value = cast(name === 'DOUBLE' ? call('nullif', plain, text('NaN')) : plain, name, true);
-  if (!numbers?.strays) return value;
-  const advice = `, which is not a number. Leave such rows out, use TRY_CAST(${field} AS DECIMAL(38, 6)) or ${field}::VARCHAR, or set ${typesEntry(field, 'text')}.`;
-  const isStray = operator('OPERATOR_NOT', call('regexp_full_match', plain, text(allowed(numbers))));
-  return when(isStray, failWith(`The field ${field} holds `, plain, advice), value);
+function valueType(pass: Pass, holds: Numbers | Times): string {
+  return holds.kind === 'time' ? holds.type : exactType(holds, pass.typing);
 }
 
-function allowed({ scale }: Numbers): string {
-  return `${NUMERAL_PATTERN}| *${scale === Infinity ? '|NaN|[-+]?Inf(inity)?' : ''}`;
+/** The number or time that text spells. */
+export function valueOrNull(pass: Pass, plain: SyntaxNode, holds: Numbers | Times): SyntaxNode {
+  const name = valueType(pass, holds);
+  return cast(name === 'DOUBLE' ? call('nullif', plain, text('NaN')) : plain, name, true);
 }
 
-/** Only DuckDB knows this value's type, so the query fails there if it turns out to be a numeral. */
+/** Whether text is neither blank nor such a value. MySQL's `0000-00-00` is its way to write no time. */
+export function isStray(plain: SyntaxNode, holds: Numbers | Times): SyntaxNode {
+  const lacks = (pattern: string) => operator('OPERATOR_NOT', call('regexp_full_match', plain, text(pattern)));
+  if (holds.kind === 'time') {
+    return when(operator('OPERATOR_IS_NULL', cast(plain, holds.type, true)), lacks(' *|0000-00-00.*'), FALSE);
+  }
+  const notFinite = holds.scale === Infinity ? '|NaN|[-+]?Inf(inity)?' : '';
+  return lacks(`${holds.signed ? SIGNED_PATTERN : NUMERAL_PATTERN}| *${notFinite}`);
+}
+
+/** Gives `value`, or fails the query at a stray. */
+export function unlessStray(
+  plain: SyntaxNode,
+  field: string | undefined,
+  holds: Numbers | Times,
+  value: SyntaxNode,
+): SyntaxNode {
+  if (!holds.strays) return value;
+  const name = field ?? 'value';
+  const asText = `${name}::VARCHAR, or set ${typesEntry(name, 'text')}.`;
+  const advice =
+    holds.kind === 'number' && holds.formatted
+      ? `, which is not a plain number. Use replace() to leave only its digits, sign and decimal point, and cast that to DECIMAL(38, 6). For text, use ${asText}`
+      : `, which is not a ${holds.kind}. Leave such rows out, use TRY_CAST(${name} AS ${holds.kind === 'time' ? holds.type : 'DECIMAL(38, 6)'}) or ${asText}`;
+  return when(isStray(plain, holds), failWith(`The field ${name} holds `, plain, advice), value);
+}
+
+/** Only DuckDB knows this value's type, so the query fails there if it turns out to be a numeral or a list of them. */
 function refuseNumerals(node: SyntaxNode): SyntaxNode {
   const written = cast(node, 'VARCHAR');
   const typed = call('concat', call('typeof', node), written);
-  const isNumeral = call('regexp_full_match', typed, text(`(VARCHAR|JSON"?)${NUMERAL_PATTERN}"?`));
+  const one = `"?${NUMERAL_PATTERN}"?`;
+  const many = String.raw`(\[\])+\[+(NULL, )*'?${one}'?[,\]].*`;
+  const isNumeral = call('regexp_full_match', typed, text(`(VARCHAR|JSON)(${one}|${many})`));
   return when(
     isNumeral,
     failWith('The SQL orders text such as ', written, `, which may be meant as a number. ${UNTRACED_ADVICE}`),

@@ -1,14 +1,18 @@
+import { isList, isObject, type Json } from '../../json.ts';
 import { NULL_TYPE, scalar } from '../../rows/sql-type.ts';
 import { argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
-import { callee, columnRef, selectOf } from './build-syntax.ts';
-import { fitCall, keyOf } from './calls.ts';
+import { hasTwoOrders, orderCallEitherWay } from './among-words.ts';
+import { callee, columnRef, selectOf, when } from './build-syntax.ts';
+import { fitCall, jsonPart, keyOf } from './calls.ts';
 import { alignColumns, coalesce, compareBySize, match, unify } from './comparisons.ts';
-import { nullBlanks, quotedOperand, useAsKey, useAsText } from './conversions.ts';
+import { keepAsSent, nullBlanks, quotedOperand, replace, useAsKey, useAsText } from './conversions.ts';
 import type { Scope } from './flow.ts';
 import {
   A_NUMBER,
+  ANY_COLUMNS,
   derivedFrom,
   type Flow,
+  hasStrays,
   isNumber,
   isText,
   itemOf,
@@ -17,8 +21,10 @@ import {
   type Pass,
   partOf,
   scalarOf,
+  structOf,
+  typeOfTexts,
 } from './flow.ts';
-import { AGGREGATES } from './function-kinds.ts';
+import { AGGREGATES, PICKS_BY_KEY } from './function-kinds.ts';
 import { resolve, visibleColumns } from './scope.ts';
 
 const BY_SIZE = /^COMPARE_(LESS|GREATER)THAN/;
@@ -34,12 +40,20 @@ export function visit(pass: Pass, node: SyntaxNode, scope: Scope): Operand {
   if (node.literal?.kind === 'STRING') return quotedOperand(node, node.literal.text ?? '');
   if (node.class !== 'PARAMETER') return { node, type: typeOf(pass, node, scope) };
   const value = pass.params[node.identifier?.toLowerCase() ?? ''] ?? null;
-  if (typeof value === 'string') return quotedOperand(node, value);
-  if (typeof value === 'number' || typeof value === 'bigint') return { node, type: A_NUMBER };
-  return {
-    node,
-    type: value === null ? LITERAL_TYPES.NULL_LITERAL : typeof value === 'boolean' ? LITERAL_TYPES.BOOLEAN : undefined,
-  };
+  return typeof value === 'string' ? quotedOperand(node, value) : { node, type: typeOfParam([value]) };
+}
+
+/** The one type of a param's values at some place, such as the items of a list. */
+function typeOfParam(all: readonly Json[]): Flow {
+  const values = all.filter((value) => value !== null);
+  if (values.length === 0) return LITERAL_TYPES.NULL_LITERAL;
+  if (values.every((value) => typeof value === 'string')) return typeOfTexts(values);
+  if (values.every((value) => typeof value === 'number' || typeof value === 'bigint')) return A_NUMBER;
+  if (values.every((value) => typeof value === 'boolean')) return LITERAL_TYPES.BOOLEAN;
+  if (values.every(isList)) return listOf(typeOfParam(values.flat()));
+  if (!values.every(isObject)) return undefined;
+  const names = [...new Set(values.flatMap(Object.keys))];
+  return structOf(names.map((name) => ({ name, type: typeOfParam(values.map((value) => value[name] ?? null)) })));
 }
 
 /** Visits the outermost expressions anywhere in a part of the tree. */
@@ -87,6 +101,11 @@ function typeOf(pass: Pass, node: SyntaxNode, scope: Scope): Flow {
       return undefined;
     case 'OPERATOR':
       return operatorType(pass, node, inside(node.children));
+    case 'LAMBDA': {
+      // Outside a call's arguments, this is the arrow that reads JSON.
+      const [json, path] = inside(node.lhs, node.expr);
+      return json && jsonPart(pass, json, path);
+    }
     case 'SUBQUERY':
       return subqueryType(pass, node, scope);
     default:
@@ -112,18 +131,35 @@ function visitCall(pass: Pass, node: SyntaxNode, outer: Scope): Flow {
       isLambda ? visitLambda(pass, argument, itemOf(operands[0]?.type), scope) : visit(pass, argument, scope),
     );
   }
-  for (const { expression } of [
-    ...(node.order_bys?.orders ?? []),
-    ...(node.orders ?? []),
-    ...(node.arg_orders ?? []),
-  ]) {
-    useAsKey(pass, visit(pass, expression, scope));
-  }
+  const orders = visitInside(pass, [node.order_bys?.orders, node.orders, node.arg_orders], scope);
   for (const partition of node.partitions ?? []) alignColumns(pass, [visit(pass, partition, scope).type]);
   visitInside(pass, [node.filter, node.filter_expr, node.start_expr, node.end_expr], scope);
   if (node.distinct) for (const { type } of operands) alignColumns(pass, [type]);
 
-  return fitCall(pass, node, name, operands);
+  // DuckDB works out an aggregate's arguments before its FILTER, so a stray that is left out would still fail the query.
+  const filter = node.filter ?? node.filter_expr;
+  for (const operand of operands) {
+    if (filter && hasStrays(operand.type)) replace(pass, operand.node, (old) => when(filter, old));
+  }
+  return fitOrderedCall(pass, node, operands, orders, scope);
+}
+
+function fitOrderedCall(pass: Pass, node: SyntaxNode, operands: Operand[], orders: Operand[], scope: Scope): Flow {
+  let name = node.function_name?.toLowerCase() ?? '';
+  const [first] = operands;
+  const allowsTwo = !scope.inPivot && !(node.distinct && orders.length > 0);
+  if (allowsTwo && first && /^(min|max)$/.test(name) && hasTwoOrders(first.type)) {
+    name = `arg_${name}`;
+    operands.splice(1, 0, { ...first, node: structuredClone(first.node) });
+    Object.assign(node, callee(name), { arguments: operands.map((operand) => ({ expression: operand.node })) });
+  }
+  for (const order of orders) useAsKey(pass, order);
+  const type = fitCall(pass, node, name, operands);
+  const keys = [...orders, ...(PICKS_BY_KEY.test(name) ? operands.slice(1, 2) : [])].filter((key) =>
+    hasTwoOrders(key.type),
+  );
+  if (allowsTwo && keys.length > 0) orderCallEitherWay(pass, node, keys);
+  return type;
 }
 
 function visitLambda(pass: Pass, node: SyntaxNode, item: Flow, scope: Scope): Operand {
@@ -140,10 +176,13 @@ function compare(pass: Pass, node: SyntaxNode, comparison: string | undefined, o
 function castType(pass: Pass, node: SyntaxNode, operand: Operand): Flow {
   const type = scalar(node.type_expr?.type_name?.toUpperCase() ?? '');
   const from = scalarOf(operand.type);
-  if (type.name === 'JSON') return undefined;
+  if (type.name === 'JSON') {
+    keepAsSent(pass, operand.type);
+    return from?.parts && from;
+  }
   if (isText(type) || (isNumber(from) && !isNumber(type))) useAsText(pass, operand);
   else if (!node.try_cast) nullBlanks(pass, operand);
-  return type;
+  return isText(type) && from?.name === 'JSON' ? { ...type, wasJson: true } : type;
 }
 
 function operatorType(pass: Pass, node: SyntaxNode, operands: readonly Operand[]): Flow {
@@ -180,18 +219,28 @@ function subqueryType(pass: Pass, node: SyntaxNode, scope: Scope): Flow {
   const query = node.subquery?.node as SyntaxNode;
   const columns = pass.visitQuery(pass, query, scope);
   if (node.subquery_type !== 'ANY') return node.subquery_type === 'SCALAR' ? columns[0]?.type : undefined;
-  const tested = visit(pass, node.child as SyntaxNode, scope);
-  if (columns.length !== 1) return undefined;
-  // The subquery's column is converted in a SELECT around it.
-  const member = columnRef('sluice_member');
-  compare(pass, node, node.comparison_type, [tested, { node: member, type: columns[0]?.type }]);
-  if (member.class === 'COLUMN_REF') return undefined;
+  const child = node.child as SyntaxNode;
+  const tested = visitInside(
+    pass,
+    columns.length > 1 && child.function_name === 'row' ? argumentsOf(child) : child,
+    scope,
+  );
+  if (columns.length !== tested.length || (columns.length > 1 && columns.some(({ name }) => name === ANY_COLUMNS)))
+    return undefined;
+  // The subquery's columns are converted in a SELECT around it.
+  const names = tested.map((_, at) => `sluice_member${at}`);
+  const members = tested.map((operand, at) => {
+    const member = columnRef(names[at] as string);
+    compare(pass, node, node.comparison_type, [operand, { node: member, type: columns[at]?.type }]);
+    return member;
+  });
+  if (members.every((member) => member.class === 'COLUMN_REF')) return undefined;
   const from_table = {
     type: 'SUBQUERY',
     alias: 'sluice_members',
     subquery: { node: { ...query } },
-    column_name_alias: ['sluice_member'],
+    column_name_alias: names,
   };
-  Object.assign(node.subquery ?? {}, { node: selectOf([member], from_table) });
+  Object.assign(node.subquery ?? {}, { node: selectOf(members, from_table) });
   return undefined;
 }

@@ -40,7 +40,8 @@ export function fitValues(
     const typing = { asSent: new Set(asSent), ...base, asPlain };
     const tables = typeTables(typing);
     const columns = new Map(tables.map((typed) => [typed.table.name.toLowerCase(), columnsOf(typed, usage)]));
-    const isAffected = ({ type }: FlowColumn) => type && someScalar(type, ({ holds, converted }) => holds || converted);
+    const isAffected = ({ type }: FlowColumn) =>
+      type && someScalar(type, ({ holds, partly, converted }) => holds || partly || converted);
     if (![...columns.values()].flat().some(isAffected)) return { tables, asSent, warnings: [] };
 
     // A location may be 2^64 - 1, which a double has changed.

@@ -1,25 +1,29 @@
 import type { JsonObject } from '../../json.ts';
 import { recordText } from '../../rows/detect-text.ts';
-import { contentOf } from '../../rows/scalar-type.ts';
-import { Shape } from '../../rows/shape.ts';
+import { AMOUNT, Shape } from '../../rows/shape.ts';
 import {
   type Content,
+  ITEMS,
   NULL_TYPE,
   type Numbers,
   type Scalar,
   type SqlType,
   scalar,
   someScalar,
+  type Times,
 } from '../../rows/sql-type.ts';
+import { contentOf } from '../../rows/text-content.ts';
 import type { Typing } from '../../rows/typing-options.ts';
 import type { SyntaxNode } from '../analyze/syntax-tree.ts';
 
 /** The type of an expression, as far as it is known. One that DuckDB handles rightly by itself need not be known. */
-export type Flow = (SqlType & Spread) | undefined;
+export type Flow = (SqlType & Origin) | undefined;
 
-interface Spread {
+interface Origin {
   /** For a struct given to `unnest`: the columns that it becomes. */
   readonly spreads?: FlowColumn[];
+  /** Whether it is JSON that was cast to text, and so lost its quotes. */
+  readonly wasJson?: boolean;
 }
 
 export interface Operand {
@@ -71,6 +75,8 @@ export interface Scope {
   readonly aliases: readonly FlowColumn[];
   readonly ctes: ReadonlyMap<string, readonly FlowColumn[]>;
   readonly outer?: Scope;
+  /** A PIVOT takes exactly one aggregate for each of its values. */
+  readonly inPivot?: boolean;
 }
 
 export const ANY_COLUMNS = '*';
@@ -88,6 +94,21 @@ export function numbersIn(type: Flow): Numbers | undefined {
   return holds?.kind === 'number' ? holds : undefined;
 }
 
+export function timesIn(type: Flow): Times | undefined {
+  const holds = scalarOf(type)?.holds;
+  return holds?.kind === 'time' ? holds : undefined;
+}
+
+export function hasStrays(type: Flow): boolean {
+  return !!(numbersIn(type) ?? timesIn(type) ?? scalarOf(type)?.partly)?.strays;
+}
+
+/** The numbers or times in a field that is text, since nothing vouches for them and they stand among words. */
+export function amongWords(type: Flow): Numbers | Times | undefined {
+  const numbers = numbersIn(type);
+  return numbers?.doubtful && numbers.strays ? numbers : scalarOf(type)?.partly;
+}
+
 export function isNumber(type: Flow): boolean {
   return /^(DECIMAL|DOUBLE|FLOAT|REAL|NUMERIC|BIGNUM|\w*INT(EGER|\d*)$)/i.test(scalarOf(type)?.name ?? '');
 }
@@ -103,7 +124,9 @@ export function needsCare(type: Flow): boolean {
 
 /** The type of something that is made from these in an unknown way. */
 export function derivedFrom(types: readonly Flow[]): Flow {
-  return types.some(needsCare) ? UNTRACED : undefined;
+  const hides = ({ parts }: Scalar): boolean =>
+    [...(parts?.values() ?? [])].some((part) => needsCare(part) || hides(part));
+  return types.some((type) => type && (needsCare(type) || someScalar(type, hides))) ? UNTRACED : undefined;
 }
 
 export function itemOf(type: Flow): Flow {
@@ -126,14 +149,25 @@ export function partOf(type: Flow, key: string | number | undefined): Flow {
     return (typeof key === 'number' ? type.fields[key - 1] : type.fields.find(named))?.type;
   }
   if (type?.kind === 'list' && typeof key === 'number') return type.members?.at(key > 0 ? key - 1 : key) ?? type.item;
-  return scalarOf(type) ? undefined : itemOf(type);
+  const parts = scalarOf(type)?.parts;
+  if (!parts) return scalarOf(type) ? undefined : itemOf(type);
+  return (
+    (key === undefined ? undefined : parts.get(typeof key === 'number' ? ITEMS : key.toLowerCase())) ??
+    derivedFrom([type])
+  );
 }
 
-/** What these texts hold, judged as a response's would be. */
+/** What these texts hold, judged as a response's would be, except that `9,50` is only text. */
 export function contentOfTexts(texts: readonly string[]): Content | undefined {
   const shape = new Shape();
   for (const text of texts) recordText(Buffer.from(`${text}"`), 0, Buffer.byteLength(text), shape);
-  return contentOf(shape, false);
+  return shape.seen & AMOUNT ? undefined : contentOf(shape).holds;
+}
+
+/** The type of text that the query itself brings, which is known to hold times if it all does. */
+export function typeOfTexts(texts: readonly string[]): Scalar {
+  const holds = contentOfTexts(texts);
+  return holds?.kind === 'time' && !holds.strays ? { ...SOME_TEXT, holds } : SOME_TEXT;
 }
 
 /** The type of a value that may come from any of these, as in a UNION or a CASE. */
@@ -146,17 +180,33 @@ export function either(all: readonly Flow[]): Flow {
   if (first?.kind === 'struct' && types.every((type) => type?.kind === 'struct')) {
     return structOf(first.fields.map(({ name }) => ({ name, type: either(types.map((type) => partOf(type, name))) })));
   }
-  if (!types.some(needsCare))
-    return types.every(isText) ? (types.find((type) => scalarOf(type)?.holds) ?? SOME_TEXT) : undefined;
   const scalars = types.flatMap((type) => scalarOf(type) ?? []);
-  const lead = scalars.find(needsCare);
+  if (!types.some(needsCare)) {
+    if (!types.every(isText)) return undefined;
+    const numbers = scalars.flatMap(({ partly }) => (partly?.kind === 'number' ? partly : []));
+    const lead = scalars.find(({ holds }) => holds) ?? scalars.find(({ partly }) => partly) ?? SOME_TEXT;
+    return numbers.length > 0 ? { ...lead, partly: widest(numbers) } : lead;
+  }
+  const lead = scalars.find((type) => type.field && needsCare(type)) ?? scalars.find(needsCare);
   if (!lead || scalars.length < types.length) return UNTRACED;
-  if (lead.holds?.kind === 'time') return scalars.every(({ holds }) => holds?.kind === 'time') ? lead : UNTRACED;
-  return { ...lead, holds: widest(scalars.map(numbersOrStrays)) };
+  if (!timesIn(lead)) return { ...lead, holds: widest(scalars.map(numbersOrStrays)) };
+  const times = scalars.flatMap((type) => timesIn(type) ?? []);
+  return times.length === scalars.length ? { ...lead, holds: times.reduce(widerTimes) } : UNTRACED;
 }
 
-function numbersOrStrays(type: Scalar): Numbers {
+function widerTimes(one: Times, other: Times): Times {
+  return {
+    kind: 'time',
+    type: one.type === other.type ? one.type : 'TIMESTAMPTZ',
+    blanks: one.blanks || other.blanks,
+    strays: one.strays || other.strays,
+    lacksZones: one.lacksZones || other.lacksZones,
+  };
+}
+
+export function numbersOrStrays(type: Scalar): Numbers {
   if (type.holds?.kind === 'number') return type.holds;
+  if (type.partly?.kind === 'number') return type.partly;
   if (!isNumber(type)) return { kind: 'number', digits: 0, scale: 0, strays: true, doubtful: true };
   const scale = /INT/i.test(type.name) ? 0 : Number(/,(\d+)\)/.exec(type.name)?.[1] ?? Infinity);
   return { kind: 'number', digits: 19, scale };
@@ -173,6 +223,8 @@ function widest(all: readonly Numbers[]): Numbers {
     doubtful: all.some(({ doubtful, strays }) => doubtful && strays) || all.every(({ doubtful }) => doubtful),
     codes: some('codes'),
     padded: some('padded'),
+    signed: some('signed'),
+    formatted: some('formatted'),
     twoForms: some('twoForms'),
   };
 }

@@ -1,10 +1,21 @@
 import { argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { hasTwoOrders } from './among-words.ts';
 import { columnRef } from './build-syntax.ts';
 import { alignColumns } from './comparisons.ts';
 import { cannotTrace, useAsValue } from './conversions.ts';
 import { visit, visitInside } from './expressions.ts';
 import type { Scope, Source } from './flow.ts';
-import { ANY_COLUMNS, derivedFrom, either, type FlowColumn, itemOf, needsCare, numbersIn, type Pass } from './flow.ts';
+import {
+  ANY_COLUMNS,
+  derivedFrom,
+  either,
+  type FlowColumn,
+  itemOf,
+  needsCare,
+  numbersIn,
+  type Pass,
+  UNTRACED,
+} from './flow.ts';
 import { visibleColumns } from './scope.ts';
 
 /** Rewrites what is in FROM, and gives its sources. Those of `scope` stand to its left, and it may refer to them. */
@@ -76,8 +87,9 @@ function functionColumns(pass: Pass, from: SyntaxNode, scope: Scope): FlowColumn
 function pivotColumns(pass: Pass, from: SyntaxNode, scope: Scope): FlowColumn[] {
   const sources = visitFrom(pass, from.source as SyntaxNode, scope);
   const columns = visibleColumns(sources);
-  const made = from.aggregates ? visitInside(pass, from.aggregates, { ...scope, sources }) : columns;
-  return [{ name: ANY_COLUMNS, type: derivedFrom(made.map(({ type }) => type)) }, ...columns];
+  const made = from.aggregates ? visitInside(pass, from.aggregates, { ...scope, sources, inPivot: true }) : columns;
+  const splitsField = from.aggregates && made.some(({ type }) => hasTwoOrders(type));
+  return [{ name: ANY_COLUMNS, type: splitsField ? UNTRACED : derivedFrom(made.map(({ type }) => type)) }, ...columns];
 }
 
 function visitJoin(pass: Pass, join: SyntaxNode, scope: Scope): Source[] {

@@ -1,11 +1,21 @@
 import { lowered, nodesIn, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { hasTwoOrders, leadingKey } from './among-words.ts';
 import { call, columnRef, constant } from './build-syntax.ts';
 import { keyOf } from './calls.ts';
 import { alignColumns } from './comparisons.ts';
 import { cannotTrace, replace, sortKey, useAsKey } from './conversions.ts';
 import { visit, visitInside } from './expressions.ts';
 import type { Scope } from './flow.ts';
-import { ANY_COLUMNS, derivedFrom, either, type FlowColumn, needsCare, type Pass, UNTRACED } from './flow.ts';
+import {
+  ANY_COLUMNS,
+  derivedFrom,
+  either,
+  type FlowColumn,
+  needsCare,
+  type Operand,
+  type Pass,
+  UNTRACED,
+} from './flow.ts';
 import { renamed, visitFrom } from './from-clause.ts';
 import { AGGREGATES } from './function-kinds.ts';
 import { resolve, visibleColumns } from './scope.ts';
@@ -102,44 +112,70 @@ function visitModifiers(pass: Pass, query: SyntaxNode, columns: readonly FlowCol
   for (const modifier of query.modifiers ?? []) {
     const [first] = modifier.orders ?? [];
     if (!first) visitInside(pass, modifier, scope);
-    if (first?.expression.class === 'STAR' && !first.expression.expr && columns.some(({ type }) => needsCare(type))) {
+    const mayChange = columns.some(({ type }) => needsCare(type) || hasTwoOrders(type));
+    if (first?.expression.class === 'STAR' && !first.expression.expr && mayChange) {
       const orders = columns.map((_, at) => ({ ...first, expression: constant('INTEGER', `${at + 1}`) }));
       Object.assign(modifier, { orders });
     }
-    for (const { expression } of modifier.orders ?? []) {
+    const ties: SyntaxNode[] = [];
+    const orders = modifier.orders?.flatMap((order) => {
       const before = pass.changes;
-      orderBy(pass, expression, columns, scope);
-      // GROUP BY ALL lets ORDER BY use only what is selected, and aggregates.
-      const needsAggregate = pass.changes > before && query.aggregate_handling === 'FORCE_AGGREGATES';
-      if (needsAggregate && !nodesIn(expression).some(({ function_name = '' }) => AGGREGATES.test(function_name))) {
-        replace(pass, expression, (key) => call('any_value', key));
-      }
-    }
+      const key = orderBy(pass, order.expression, columns, scope);
+      if (pass.changes > before) replace(pass, order.expression, (old) => allowedInOrder(query, old));
+      if (!key) return order;
+      const [node, earlier] = [allowedInOrder(query, key.node), [...ties]];
+      const fits = fitsInWindow(key.node, columns);
+      // Under GROUP BY ALL, a call that is not known may be an aggregate, which `any_value` cannot hold.
+      if (fits && (node === key.node || key.node.class === 'COLUMN_REF')) ties.push(node);
+      if (!hasTwoOrders(key.type)) return order;
+      return [{ ...order, expression: leadingKey(pass, { ...key, node }, fits ? earlier : undefined) }, order];
+    });
+    if (orders) Object.assign(modifier, { orders });
   }
 }
 
-/** A position or a bare name in ORDER BY means a column of the result, so its key is made from that column's expression. */
-function orderBy(pass: Pass, node: SyntaxNode, columns: readonly FlowColumn[], scope: Scope): void {
+/** GROUP BY ALL lets ORDER BY use only what is selected, and aggregates. */
+function allowedInOrder(query: SyntaxNode, key: SyntaxNode): SyntaxNode {
+  if (query.aggregate_handling !== 'FORCE_AGGREGATES') return key;
+  const isAggregate = nodesIn(key).some(({ function_name = '' }) => AGGREGATES.test(function_name));
+  return isAggregate ? key : call('any_value', key);
+}
+
+/** A window cannot hold another, `unnest` or `*`, even through an alias. */
+function fitsInWindow(key: SyntaxNode, columns: readonly FlowColumn[]): boolean {
+  const isBarred = (node: SyntaxNode) =>
+    /^(WINDOW|STAR)$/.test(node.class ?? '') || /^un(nest|list)$/i.test(node.function_name ?? '');
+  const barred = columns.filter(({ node }) => node && nodesIn(node).some(isBarred)).map(({ name }) => name);
+  return !nodesIn(key).some((node) => isBarred(node) || barred.includes(lowered(node.column_names)[0] ?? ANY_COLUMNS));
+}
+
+/**
+ * A position or a bare name in ORDER BY means a column of the result, so its key is made from that column's expression.
+ * Gives that expression, where there is one.
+ */
+function orderBy(pass: Pass, node: SyntaxNode, columns: readonly FlowColumn[], scope: Scope): Operand | undefined {
   const position = positionOf(node);
   const path = lowered(node.column_names);
   const unknownFrom = columns.findIndex(({ name }) => name === ANY_COLUMNS);
   if (position !== undefined && unknownFrom >= 0 && position >= unknownFrom) {
     if (columns.slice(unknownFrom).some(({ type }) => needsCare(type))) throw cannotTrace('ORDER BY a position');
-    return;
+    return undefined;
   }
   const column =
     position === undefined ? columns.findLast(({ name }) => path.length === 1 && name === path[0]) : columns[position];
   if (!column) {
     const unknown = derivedFrom(columns.filter(({ name }) => name === ANY_COLUMNS || !name).map(({ type }) => type));
     const isUnknown = unknown && path.length === 1 && path[0] !== 'rowid' && !resolve(path, scope);
-    useAsKey(pass, isUnknown ? { node, type: unknown } : visit(pass, node, scope));
-    return;
+    const key = isUnknown ? { node, type: unknown } : visit(pass, node, scope);
+    const written = { ...key, node: { ...node } };
+    useAsKey(pass, key);
+    return written;
   }
   const value = { ...column.node, alias: undefined };
   const key = sortKey(pass, value, column.type);
-  if (key === value) return;
-  if (!column.node) throw cannotTrace('ORDER BY a column with no name');
-  replace(pass, node, () => key);
+  if (key !== value && !column.node) throw cannotTrace('ORDER BY a column with no name');
+  if (key !== value) replace(pass, node, () => key);
+  return column.node && { node: value, type: column.type };
 }
 
 function positionOf(node: SyntaxNode): number | undefined {
