@@ -53,7 +53,8 @@ class Field {
 
 /**
  * Gives each field of a CSV or XML table one type over all its pages, and returns the pages as typed JSON. A field holds
- * numbers or booleans only if all its cells do, and is a list if its element repeats in any row.
+ * numbers or booleans only if all its cells do, apart from strays among formatted numbers. It is a list if its element
+ * repeats in any row.
  *
  * @example
  * const { pages } = await settleTypes([zip10001, zip02134], { untyped, spool }); // Both zips are text.
@@ -75,7 +76,7 @@ export async function settleTypes(pages: readonly RowSet[], options: SettleOptio
   const settled: RowSet[] = [];
   const asLines = { spool: options.spool, maxDepth: Infinity, lines: true };
   for (const page of pages) settled.push(page.count > 0 ? ((await readJson(typed(page), asLines)) as RowSet) : page);
-  const formatted = leaves.filter(({ mark, numbers }) => mark && numbers.isFormatted);
+  const formatted = leaves.filter(({ mark, numbers }) => mark && numbers.changesWith(mark));
   return { pages: settled, formatted: new Set(formatted.map(({ path }) => path.slice(0, -1).join('.'))) };
 }
 
@@ -137,11 +138,16 @@ function chooseTypes(leaves: readonly Field[], { untyped, decimalMark, isText, n
   });
   const numeric = open.filter(({ numbers }) => numbers.marks.length > 0);
   // A column that can be read in only one way shows the whole table's mark.
-  const shown = new Set(numeric.flatMap(({ numbers: { marks } }) => (marks.length === 1 ? marks : [])));
+  const semicolons = untyped.format === 'csv' && untyped.delimiter === ';';
+  const showsMark = ({ marks, showsPoint, withComma, mayBeLists, strays }: NumberEvidence) =>
+    marks.length === 1 && strays.size === 0 && !mayBeLists && (!semicolons || showsPoint || withComma);
+  const shown = new Set(numeric.flatMap(({ numbers }) => (showsMark(numbers) ? numbers.marks : [])));
   for (const field of numeric) {
     if (decimalMark) field.mark = field.numbers.fits[decimalMark] ? decimalMark : undefined;
     else field.mark = untyped.format === 'xml' ? markInXml(field) : markInCsv(field, shown, untyped.delimiter);
-    const { unit } = field.numbers;
+    const { unit, mayBeText } = field.numbers;
+    // SQL reads plain numbers in text by itself, so such a column keeps its spelling.
+    if (field.mark && mayBeText && !field.numbers.changesWith(field.mark)) field.mark = undefined;
     if (field.mark && unit) note?.(`"${field.path.slice(0, -1).join('.')}" is read as numbers, without its "${unit}".`);
   }
 }
@@ -153,20 +159,21 @@ function markInXml({ numbers }: Field): DecimalMark | undefined {
 
 /** The mark that a column's cells, or else the other columns, leave no doubt about. Undefined where it is text. */
 function markInCsv(field: Field, shown: ReadonlySet<DecimalMark>, delimiter: string): DecimalMark | undefined {
-  const { marks, withComma, withPoint, unit } = field.numbers;
+  const { marks, withComma, withPoint, unit, mayBeLists, strays } = field.numbers;
   const [only] = marks.length === 1 ? marks : shown.size === 1 ? shown : [];
   // Where commas part the cells, they may as well part the items of a list inside one.
   if (marks.join() === ',' && delimiter === ',' && withComma && !withPoint && !unit) {
-    if (shown.has('.')) return undefined;
+    if (shown.has('.') || strays.size > 0) return undefined;
     throw doubt(field, withComma, `${numberJson(withComma, ',')} or a list`);
   }
+  if (only === '.' && withComma && mayBeLists) throw doubt(field, withComma, `${numberJson(withComma, '.')} or a list`);
   const cell = withComma ?? (delimiter === ';' ? withPoint : undefined);
   if (only || cell === undefined) return only ?? '.';
   throw doubt(field, cell, `${numberJson(cell, '.')} or ${numberJson(cell, ',')}`);
 }
 
 function doubt({ path }: Field, cell: string, readings: string): SluiceError {
-  const advice = 'Set decimal_mark: "." or decimal_mark: "," under the API in apis.yaml.';
+  const advice = `Set decimal_mark: "." or decimal_mark: "," under the API in apis.yaml, or for text, types: { ${path[0]}: text }.`;
   const message = `The response has "${cell}" in the column "${path[0]}", which may be ${readings}. ${advice}`;
   return new SluiceError('bad_response', message);
 }
@@ -192,10 +199,11 @@ function itemJson(value: Json, field: Field): string {
   return `{${members.join()}}`;
 }
 
-function cellJson(value: Json, { mark, allBooleans }: Field): string {
+function cellJson(value: Json, { mark, allBooleans, numbers }: Field): string {
   if (value === null) return 'null';
   if (!mark && !allBooleans) return JSON.stringify(String(value));
   const text = String(value).trim();
   if (text === '') return 'null';
+  if (mark && numbers.strays.has(text)) return JSON.stringify(text);
   return mark ? numberJson(text, mark) : text.toLowerCase();
 }

@@ -86,6 +86,16 @@ describe('CSV', () => {
     expect((await failure(sql("SELECT sum(n) FROM data WHERE n NOT LIKE '%,%'"))).code).toBe('sql_error');
   });
 
+  test('a stray leaves the numbers beside it as they were meant', async () => {
+    let body = 'id;p;q\n1;950;1,5\n2;1.100;+2\n3;-;4\n4;0800;3\n5;1;2\n';
+    const { rows, failure } = await serve(() => typed(body, 'text/csv'));
+    expect(await rows(sql("SELECT sum(p), max(p) FROM data WHERE p <> '-'"))).toEqual([[2851, 1100]]);
+    expect(await rows(sql("SELECT p FROM data WHERE p LIKE '1.%'"))).toEqual([['1.100']]);
+    body = 'id,p\n1,"$1,200.50"\n2,$9.50\n3,N/A\n4, $- \n';
+    expect(await rows(sql("SELECT max(p), min(p) FROM data WHERE p <> 'N/A'"))).toEqual([[1200.5, 0]]);
+    expect((await failure(sql('SELECT max(p) FROM data'))).message).toContain('"N/A"');
+  });
+
   test('only a header is an empty table with those columns', async () => {
     const { run, rows } = await serve(() => typed('id,amount\r\n', 'text/csv'));
     expect(await run(sql('SELECT * FROM data'))).toMatchObject({ columns: ['id', 'amount'], rows: [] });

@@ -81,6 +81,13 @@ describe('CSV', () => {
     ],
     ['Who,,What,\nid,name,n,m\n1,a,2,3\n', [{ id: 1, name: 'a', n: 2, m: 3 }]],
     ['name,\nAnn,x\n', [{ name: 'Ann', _: 'x' }]],
+    [
+      'tel,v\n+4930123,1.10\n+1555,n/a\n',
+      [
+        { tel: '+4930123', v: '1.10' },
+        { tel: '+1555', v: 'n/a' },
+      ],
+    ],
     ['ids,n\n"1,2",1.5\n', [{ ids: '1,2', n: 1.5 }]],
   ])('reads %j', async (body, rows) => {
     expect(await read(body, 'text/csv')).toEqual(rows);
@@ -89,6 +96,9 @@ describe('CSV', () => {
   test.each<[string | Buffer, RegExp]>([
     ['id;n\n1;1,234\n', /"1,234" in the column "n", which may be 1234 or 1\.234/],
     ['id;n\n1;1.234\n', /may be 1\.234 or 1234/],
+    ['id;n\n1;1.234\n2;n/a\n', /may be 1\.234 or 1234/],
+    ['version;n\n2.1;1.234\n', /may be 1\.234 or 1234/],
+    ['id,n\n1,"101,102"\n2,"103,104,105"\n', /may be 101102 or a list/],
     ['id,n\n1,"1,2"\n', /may be 1\.2 or a list/],
     ['id,n\n1,2\n3,4,5\n', /Row 3.*has 3 cells, but the header has 2/],
     ['a,b\nx,y,z,w\np,q,r,1\n', /has 4 cells, but the header has 2/],
