@@ -303,6 +303,11 @@ describe('numbers among words', () => {
 });
 
 describe('signs and separators', () => {
+  it('a quoted fraction is not rounded to the scale of real numbers', async () => {
+    const sql = "SELECT count(*) FILTER (id > $n), count(*) FILTER (x = '9.994'), sum(id) > '2.6' FROM t";
+    expect(await cells(sql, column(9.99, 10.5), { n: '1.5' })).toEqual([1, 0, true]);
+  });
+
   it.each([
     [['+120.50', '+9.50'], 120.5],
     [['+120', '+9', '-3'], 120],

@@ -62,6 +62,7 @@ export function compareBySize(pass: Pass, node: SyntaxNode, operands: readonly O
     (isTimeText && (quoted === undefined ? isText(type) && !needsCare(type) : !STARTS_WITH_DATE.test(quoted)));
   if (!lead || operands.some(isWords)) {
     for (const operand of data) if (isText(operand.type)) useAsText(pass, operand);
+    keepFractions(pass, operands);
     const times = timesIn(lead?.type);
     // Part of a time, such as '2025-03', is compared as text, and "N/A" would come after it.
     if (lead && times && !operands.some(({ quoted }) => quoted === '')) {
@@ -110,10 +111,7 @@ export function match(pass: Pass, operands: readonly Operand[]): void {
   const held = operands.filter(({ type, quoted }) => quoted === undefined && scalarOf(type)?.holds);
   const others = operands.filter(({ type }) => scalarOf(type) && !isText(type) && scalarOf(type)?.name !== NULL_TYPE);
   if (others.length > 0 && held.length === 0) {
-    // DuckDB would round '9.994' to the column's scale, and find 9.99.
-    if (others.some(({ type }) => isNumber(type) && scalarOf(type)?.converted)) {
-      for (const operand of operands) if (operand.quoted !== undefined) useAsValue(pass, operand);
-    }
+    keepFractions(pass, operands);
   } else if (
     others.length === 0 ||
     held.every(({ type }) => numbersIn(type)?.digits === 0 && !numbersIn(type)?.scale)
@@ -125,6 +123,14 @@ export function match(pass: Pass, operands: readonly Operand[]): void {
     for (const { node, type } of operands)
       replace(pass, node, (old) => canonicalText(cast(plainText(old, type), 'VARCHAR')));
   }
+}
+
+/** Beside an integer or a decimal, DuckDB would round '9.994' to that one's scale, and find 9.99. */
+function keepFractions(pass: Pass, operands: readonly Operand[]): void {
+  const isDoubleField = (type: Flow) => scalarOf(type)?.name === 'DOUBLE' && scalarOf(type)?.field;
+  const rounds = operands.some(({ type }) => isNumber(type) && !isDoubleField(type));
+  const quoted = operands.filter((operand) => operand.quoted !== undefined);
+  if (rounds && quoted.some(({ type }) => numbersIn(type)?.scale)) for (const each of quoted) useAsValue(pass, each);
 }
 
 /** `'"A-7"'`, `to_json('A-7')` and a cast to JSON mean the same text as `'A-7'`, beside a field that has lost its quotes. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../json.ts';
+import { type JsonObject, stringifyJson } from '../../json.ts';
 import { scalar, someScalar } from '../../rows/sql-type.ts';
 import type { Typing } from '../../rows/typing-options.ts';
 import type { Analysis } from '../analyze/analyzer.ts';
@@ -9,6 +9,8 @@ import type { TypedTable } from '../types/table-types.ts';
 import { selectOf } from './build-syntax.ts';
 import { contentOfTexts, type FlowColumn, type Pass, structOf } from './flow.ts';
 import { visitQuery } from './queries.ts';
+
+const QUOTED_FRACTION = /['"] *[-+]?\d*\.\d+ *['"]/;
 
 export interface Fitted {
   readonly tables: readonly TypedTable[];
@@ -30,19 +32,20 @@ export type Printer = (statements: readonly SyntaxNode[]) => Promise<readonly st
  * @example `SELECT total FROM t ORDER BY total` becomes `SELECT total FROM t ORDER BY TRY_CAST(t.total AS DECIMAL(21, 2))`.
  */
 export function fitValues(
-  { tree: written, usage }: Analysis,
+  { sql, tree: written, usage }: Analysis,
   params: JsonObject,
   base: Typing,
   typeTables: (typing: Typing) => readonly TypedTable[],
 ): Fitted {
   const [asSent, asPlain] = [new Set<string>(), new Set<string>()];
+  const quotesFraction = QUOTED_FRACTION.test(sql) || QUOTED_FRACTION.test(stringifyJson(params));
   for (;;) {
     const typing = { asSent: new Set(asSent), ...base, asPlain };
     const tables = typeTables(typing);
     const columns = new Map(tables.map((typed) => [typed.table.name.toLowerCase(), columnsOf(typed, usage)]));
     const isAffected = ({ type }: FlowColumn) =>
       type && someScalar(type, ({ holds, partly, converted }) => holds || partly || converted);
-    if (![...columns.values()].flat().some(isAffected)) return { tables, asSent, warnings: [] };
+    if (!quotesFraction && ![...columns.values()].flat().some(isAffected)) return { tables, asSent, warnings: [] };
 
     // A location may be 2^64 - 1, which a double has changed.
     const tree: SyntaxNode = JSON.parse(
