@@ -108,8 +108,8 @@ function declaredEncoding(bytes: Uint8Array, { name, code, contentType = '' }: O
     CHARSET.exec(contentType)?.[1] ??
     XML_ENCODING.exec(Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1'))?.[1] ??
     'utf-8';
-  // Servers also write `utf8mb4` and `utf-8-sig`.
-  const encoding = normalizeEncoding(label.replace(/^utf-?8.*/i, 'utf-8'));
+  // Servers also write `utf8mb4` and `utf-8-sig`. ASCII is a part of UTF-8, although browsers read it as Windows-1252.
+  const encoding = normalizeEncoding(label.replace(/^utf-?8.*|^(us-)?ascii$/i, 'utf-8'));
   if (encoding && encoding !== 'replacement') return encoding;
   throw new SluiceError(code, `${name} is in the unknown charset "${label}".`);
 }

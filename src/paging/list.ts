@@ -45,6 +45,8 @@ export interface PagedList {
 export interface FetchOptions {
   /** The call's first page, once there is one. Later pages have their rows in the same place. */
   readonly first?: Page;
+  /** The page of another call of the step, whose shape this call's first page is taken to have. */
+  readonly model?: Page;
   /** Tells apart pages that are asked for in the same words, as with a scroll cursor. */
   readonly index?: number;
   /** A response that is already held must not be used. */

@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import { SluiceError } from '../errors.ts';
 import { isOutlineObject, listPaths, type Outline, type OutlineObject } from '../rows/outline.ts';
 import { type RowValue, rowSetOf } from '../rows/row-set-of.ts';
@@ -46,24 +45,6 @@ export async function asOneRow(session: ListSession): Promise<Reading> {
     unproved: ifBodyIsEmpty(session),
     notes: [],
   };
-}
-
-/**
- * A key that the SQL names may be in the maps of only some of a step's calls. Once one map is a row, all must be, or
- * the table would mix two shapes.
- */
-export async function alignMaps<T extends { readonly reading?: Reading }>(calls: T[], spool: Spool): Promise<T[]> {
-  if (!calls.some(({ reading }) => reading?.first.keyed && reading.isOneRow)) return calls;
-  return pMap(
-    calls,
-    async (call) => {
-      const { reading } = call;
-      return reading?.first.keyed && !reading.isOneRow
-        ? { ...call, reading: await withListInside(reading, spool) }
-        : call;
-    },
-    { concurrency: 1 },
-  );
 }
 
 /** The first response as one row, with all the rows that were read in the place of its own. */

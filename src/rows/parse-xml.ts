@@ -4,6 +4,8 @@ import { messageOf, SluiceError } from '../errors.ts';
 export interface Element {
   /** Without its namespace prefix, unless a sibling in another namespace has the same name. */
   readonly name: string;
+  /** The default namespace, where the element itself declares one. */
+  readonly xmlns?: string;
   readonly attributes: readonly (readonly [name: string, value: string])[];
   readonly children: readonly Element[];
   readonly text: string;
@@ -82,6 +84,7 @@ function elementsOf(nodes: readonly ParsedNode[]): Element[] {
     const attributeName = localNames(attributes.map(([name]) => name));
     return {
       name: nameOf(tag),
+      xmlns: written.find(([name]) => name === `${GUARD}xmlns`)?.[1],
       attributes: attributes.map(([name, value]) => [attributeName(name), value]),
       children: elementsOf(inner),
       text: inner.some((each) => String(each['#text'] ?? '').trim()) ? withoutLayout(textOf(inner)) : '',

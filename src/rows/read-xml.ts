@@ -12,6 +12,9 @@ const MAX_XML_BYTES = 16 << 20;
 const FAILURE = /^(err|error|fault|failure|exception|(error|fault|exception)(response|message|report|result))$/i;
 /** Names that are given only to the items of a list. */
 const ITEM = /^(item|entry|row|record|member|li|list-item)$/i;
+/** The elements with which Atom and RSS describe the feed itself. */
+const ABOUT_FEED =
+  /^(id|(sub)?title|updated|link|author|contributor|category|generator|icon|logo|rights|image|owner|textInput|skip(Hours|Days))$/;
 
 /**
  * Reads XML as the JSON that it stands for. Attributes and child elements are fields, and elements that repeat are a
@@ -46,13 +49,30 @@ function documentValue(root: Element): unknown {
   const value = elementValue(root);
   if (value === null) return [];
   // A feed with no entries is still a list.
-  if (root.name === 'feed') return { entry: [], ...fieldsOf(root) };
-  const channel = root.name === 'rss' ? root.children.find(({ name }) => name === 'channel') : undefined;
+  if (isEmptyAtom(root)) return { entry: [], ...fieldsOf(root) };
+  const channel = rssChannel(root);
   if (channel) return { channel: { item: [], ...fieldsOf(channel) } };
   if (/^(errors|faults)$/i.test(root.name))
     return { errors: root.children.length > 0 ? root.children.map(elementValue) : value };
   if (root.children.length > 0 || root.text === '') return value;
   return { ...fieldsOf(root), [root.name]: provisional(root.text) };
+}
+
+/** Other documents call their root `feed` too, and have their data under names of their own. */
+function isEmptyAtom({ name, xmlns = '', children }: Element): boolean {
+  if (name !== 'feed' || !children.every(isAboutFeed)) return false;
+  const hasAtomNames = children.every((child) => ABOUT_FEED.test(child.name));
+  return /atom/i.test(xmlns) || (hasAtomNames && children.some((child) => child.name === 'updated'));
+}
+
+function rssChannel({ name, children: [channel, other] }: Element): Element | undefined {
+  if (name !== 'rss' || channel?.name !== 'channel' || other) return undefined;
+  const hasItems = channel.children.some((child) => child.name === 'item');
+  return hasItems || channel.children.every(isAboutFeed) ? channel : undefined;
+}
+
+function isAboutFeed({ name, children }: Element): boolean {
+  return children.length === 0 || ABOUT_FEED.test(name);
 }
 
 function wordsOf({ attributes, text, children }: Element): string[] {
@@ -87,7 +107,7 @@ function fieldsOf(element: Element): Record<string, unknown> {
 function isItem(child: Element, parent: Element): boolean {
   const isAlone = parent.children.length === 1;
   const hasFields = child.children.length + child.attributes.length > 0;
-  if (ITEM.test(child.name)) return isAlone || (hasFields && /^(feed|channel|RDF)$/.test(parent.name));
+  if (ITEM.test(child.name)) return isAlone || (hasFields && /^(feed|rss|channel|RDF)$/.test(parent.name));
   const [item, list] = [child.name, parent.name].map((name) => name.toLowerCase().replace(/[_-]/g, '')) as [
     string,
     string,

@@ -70,8 +70,8 @@ export interface SourceCall {
   /** What the plan itself set for a paging argument. */
   given(argument: Argument): Json | undefined;
   request(position: Position): UpstreamRequest;
-  /** `first` is this call's first page, once there is one. */
-  fetch(position: Position, first: Page | undefined, io: Io): Promise<Page>;
+  /** `first` is this call's first page, once there is one. `model` is another call's, which shows where the rows are. */
+  fetch(position: Position, first: Page | undefined, io: Io, model?: Page): Promise<Page>;
   /** This call as a write. */
   write(): WriteExchange;
   /** A step that repeats exactly this call, with nothing left to resolve. */

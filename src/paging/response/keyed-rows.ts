@@ -5,6 +5,7 @@ import { type RowValue, rowSetOf } from '../../rows/row-set-of.ts';
 import type { Spool } from '../../rows/spool.ts';
 import type { Page, ParsedResponse } from '../list.ts';
 import type { RowLocation } from './locate-rows.ts';
+import { indexKeys } from './map-keys.ts';
 
 export const KEY_COLUMN = '_key';
 /** Where an entry's own `_key` goes, if it differs from the map's. */
@@ -21,14 +22,20 @@ export async function splitMap(
   { path, mayBeOneRow }: RowLocation,
   isStated: boolean,
   spool: Spool,
+  first?: Page,
 ): Promise<Page> {
   const found = outlineAt(response.body, path);
   const keyed = isOutlineObject(found) ? found : {};
+  // A page with no entries cannot show which of its keys are an index, but the first page did.
+  const index = [...indexKeys(keyed), ...indexKeys(first?.keyed ?? {})];
+  const entries = Object.entries(keyed);
   const rows = await rowSetOf(
-    Object.entries(keyed).map(([key, value]) => rowOf(key, value)),
+    entries.flatMap(([key, value]) => (index.includes(key) ? [] : [rowOf(key, value)])),
     spool,
   );
-  const envelope = around(response.body, path);
+  const aside = entries.filter(([key]) => index.includes(key));
+  const envelope =
+    aside.length > 0 ? withValueAt(response.body, path, Object.fromEntries(aside)) : around(response.body, path);
   return { response, rows, path, envelope, mayBeOneRow, keyed, ...(isStated && { whole: keyed }) };
 }
 
@@ -61,6 +68,16 @@ export function mapOf(first: OutlineObject, rows: readonly Json[]): RowValue {
     .filter(isObject)
     .map(({ [KEY_COLUMN]: key, ...fields }) => [key, holdsObjects ? fields : fields.value]);
   return { ...Object.fromEntries(entries), ...first };
+}
+
+function withValueAt(
+  outline: Outline | undefined,
+  [name, ...rest]: readonly string[],
+  value: OutlineObject,
+): OutlineObject {
+  return name !== undefined && isOutlineObject(outline)
+    ? { ...outline, [name]: withValueAt(outline[name], rest, value) }
+    : value;
 }
 
 function rowOf(key: string, value: Outline): RowValue {

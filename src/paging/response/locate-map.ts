@@ -5,7 +5,7 @@ import type { Page } from '../list.ts';
 import { describesResponse, isTotal, plain, ROWS } from '../vocabulary.ts';
 import { KEY_COLUMN } from './keyed-rows.ts';
 import { type Expectation, locateRows, MAX_WRAPPERS, type RowLocation, rowsPath, typeAt } from './locate-rows.ts';
-import { type Entry, looksKeyed } from './map-keys.ts';
+import { type Entry, indexKeys, looksKeyed } from './map-keys.ts';
 import { type ExpectedRows, sketch } from './split-response.ts';
 
 // A map is an object keyed by ids or dates. It is located as a list would be, in a type that has a list in its place.
@@ -93,13 +93,23 @@ function isMap(object: OutlineObject, declared: ValueType | undefined): boolean 
     const { kind } = entryAt(key);
     return kind === 'null' || isNested(kind) === isNested(values?.kind ?? '');
   };
-  return (values !== undefined && keys.slice(0, 20).every(fitsSpec)) || looksKeyed(keys, entryAt);
+  return (values !== undefined && keys.slice(0, 20).every(fitsSpec)) || isKeyed(object);
+}
+
+function isKeyed(object: OutlineObject, total?: number): boolean {
+  return looksKeyed(Object.keys(object), (key) => entryOf(object[key], key), total) || indexKeys(object).length > 0;
 }
 
 function entryOf(value: Outline | undefined, key: string): Entry {
   if (value == null) return { kind: 'null' };
-  if (value instanceof RowSet)
-    return { kind: 'list', items: value.count === 0 ? undefined : value.shape.objects > 0 ? 'objects' : 'scalars' };
+  if (value instanceof RowSet) {
+    if (value.count === 0) return { kind: 'list' };
+    return {
+      kind: 'list',
+      items: value.shape.objects > 0 ? 'objects' : 'scalars',
+      fields: [...(value.shape.fields?.keys() ?? [])],
+    };
+  }
   if (!isOutlineObject(value)) return { kind: typeof value === 'number' ? 'number' : 'other' };
   const fields = Object.keys(value);
   return { kind: 'object', fields, keyField: fields.find((field) => value[field] === key && KEY_FIELD.test(field)) };
@@ -113,6 +123,8 @@ function valuesOf(type: ValueType | undefined): ValueType | undefined {
   const entryAt = (key: string): Entry => {
     const field = fields.get(key);
     if (field?.kind === 'object') return { kind: 'object', fields: [...field.fields.keys()] };
+    if (field?.kind === 'list' && field.item.kind === 'object')
+      return { kind: 'list', items: 'objects', fields: [...field.item.fields.keys()] };
     return { kind: field?.kind === 'list' ? 'list' : /integer|number/.test(field?.kind ?? '') ? 'number' : 'other' };
   };
   if (!looksKeyed([...fields.keys()], entryAt)) return undefined;
@@ -163,8 +175,7 @@ function sketchResponse(
   const keys = Object.keys(outline);
   // `{trades: {}, count: 0}`
   const isEmptyMap = keys.length === 0 && total === 0;
-  if (mayBeTable(path, expected) && (isEmptyMap || looksKeyed(keys, (key) => entryOf(outline[key], key), total)))
-    return mapSketch();
+  if (mayBeTable(path, expected) && (isEmptyMap || isKeyed(outline, total))) return mapSketch();
   const [own] = keys
     .filter(isTotal)
     .map((key) => outline[key])

@@ -1,9 +1,11 @@
-import { OWN_ID } from '../vocabulary.ts';
+import { isOutlineObject, type OutlineObject } from '../../rows/outline.ts';
+import { RowSet } from '../../rows/row-set.ts';
+import { describesResponse, isTotal, OWN_ID, plain } from '../vocabulary.ts';
 
 /** What is known of one value of an object that may be a map. */
 export interface Entry {
   readonly kind: 'object' | 'list' | 'number' | 'null' | 'other';
-  /** An object's keys. */
+  /** The keys of an object, or of the objects in a list. */
   readonly fields?: readonly string[];
   /** What a list holds. Absent if it is empty. */
   readonly items?: 'objects' | 'scalars';
@@ -12,6 +14,7 @@ export interface Entry {
 }
 
 const SAMPLE = 50;
+const MOST_INDEX_KEYS = 4;
 const LONGEST_KEY = 500;
 /** No field is called this: a number, a date, a UUID or a hash, an address. */
 const NEVER_A_NAME =
@@ -54,7 +57,11 @@ export function looksKeyed(keys: readonly string[], entryAt: (key: string) => En
     // Such as Consul's catalog, which gives each service's tags.
     const holds = new Set(entries.flatMap(({ items }) => items ?? []));
     const areTags = holds.size === 1 && holds.has('scalars');
-    return (areIds && keys.length >= LEAST.ids) || (areTags && keys.length >= LEAST.things);
+    if ((areIds && keys.length >= LEAST.ids) || (areTags && keys.length >= LEAST.things)) return true;
+    // Such as Prometheus's metadata, which gives each metric's descriptions.
+    const filled = entries.filter(({ items }) => items);
+    const least = areCodes ? LEAST.codes : LEAST.words;
+    return keys.length >= least && filled.length >= LEAST.codes && areAlike(filled);
   }
   if (entries.every(({ keyField }) => keyField !== undefined) && (keys.length > 1 || /id$/i.test(first.keyField ?? '')))
     return true;
@@ -70,6 +77,27 @@ export function looksKeyed(keys: readonly string[], entryAt: (key: string) => En
     // `{data: {user: {...}}, count: 1}` holds one thing.
     (total === keys.length && (total > 1 || areIds || areNumbered || areCodes));
   return isEnough && areAlike(entries);
+}
+
+/**
+ * The fields that stand among a map's entries and list or count them. None unless the other keys can only be data.
+ *
+ * @example indexKeys({ uids: ['11', '22'], 11: {...}, 22: {...} }) // ['uids']
+ */
+export function indexKeys(object: OutlineObject): string[] {
+  const keys = Object.keys(object);
+  // JavaScript puts numeric keys first, and an API puts its index first or last.
+  if (!keys.slice(0, MOST_INDEX_KEYS + 1).some((key) => NEVER_A_NAME.test(key))) return [];
+  const others = keys.filter((key) => !isOutlineObject(object[key]));
+  if (others.length > MOST_INDEX_KEYS || others.some((key) => NEVER_A_NAME.test(key))) return [];
+  const entries = keys.filter((key) => !others.includes(key));
+  const isIndex = (key: string) => {
+    const value = object[key];
+    if (value instanceof RowSet) return value.count === entries.length && entries.includes(String(value.first()));
+    return isTotal(key) && Number(value) >= entries.length;
+  };
+  const areAside = others.some(isIndex) && others.every((key) => isIndex(key) || describesResponse(plain(key)));
+  return areAside && entries.every((key) => NEVER_A_NAME.test(key)) ? others : [];
 }
 
 /** Whether most of each object's fields are ones that most of the objects have. */

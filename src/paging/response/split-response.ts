@@ -27,6 +27,9 @@ export interface ExpectedRows extends Expectation {
   readonly declared: ValueType | undefined;
 }
 
+/** The response has no list at all. Another call of the step may yet show that an empty one is left out. */
+export class NoListError extends SluiceError {}
+
 /** The response is an envelope with no list in it. */
 const LEFT_OUT: RowLocation = { path: [], mayBeOneRow: true };
 
@@ -189,7 +192,7 @@ function noRowsAt(path: readonly string[], body: OutlineObject): SluiceError {
     lists.length > 0
       ? `Its lists are: ${lists.join(', ')}.`
       : `Its fields are: ${Object.keys(body).slice(0, 30).join(', ')}.`;
-  return new SluiceError(
+  return new (lists.length > 0 ? SluiceError : NoListError)(
     'bad_response',
     `The response has no rows at "${path.join('.')}". ${offered} Set "rows" to the right one.`,
   );

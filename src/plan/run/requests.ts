@@ -32,7 +32,8 @@ export function pagedList({ catalog, list }: Source, call: SourceCall, run: Requ
   return {
     spec: list,
     given: call.given,
-    fetch: (position, options) => call.fetch(position, options.first, readingIo(catalog.config.name, run, options)),
+    fetch: (position, options) =>
+      call.fetch(position, options.first, readingIo(catalog.config.name, run, options), options.model),
   };
 }
 

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import { SluiceError } from '../../errors.ts';
 import type { JsonObject } from '../../json.ts';
+import { alignOneRows, differsFrom, modelPage } from '../../paging/align-calls.ts';
 import type { Page } from '../../paging/list.ts';
-import { alignMaps } from '../../paging/one-row.ts';
 import { readList } from '../../paging/read-list.ts';
+import { NoListError } from '../../paging/response/split-response.ts';
 import type { WantedRows } from '../../paging/walk/walk.ts';
 import { rowSetOf } from '../../rows/row-set-of.ts';
 import type { Untyped } from '../../rows/untyped-text.ts';
@@ -103,7 +104,7 @@ async function read(
     ...readContext(source, run),
     onPage: (rows: number, total: number | undefined) => report(`${rows}${total ? ` of ${total}` : ''} rows`),
   };
-  const answer = async (call: SourceCall, at: number): Promise<CallOutcome> => {
+  const answer = async (call: SourceCall, at: number, again?: { model?: Page }): Promise<CallOutcome> => {
     run.workspace.echoes.notePlanned(call.request({ set: [] }));
     const input = inputs.rows[at];
     if (at > 0 && !demand.everyCall && count >= demand.rows) return { input };
@@ -111,28 +112,39 @@ async function read(
       const list = pagedList(source, call, run);
       const notes: string[] = [];
       const fetch: typeof list.fetch = async (position, options) => {
-        const page = await list.fetch(position, options);
+        const page = await list.fetch(position, { ...options, ...again });
         untyped ??= page.response.untyped;
         if (page.response.untyped?.format === 'csv') notes.push(...page.response.untyped.notes);
         return page;
       };
       const reading = await readList({ ...list, fetch }, want, demand.names, context);
       count += Math.min(reading.count, max_rows);
-      report(`${++done} of ${calls.length} calls`);
+      if (!again) report(`${++done} of ${calls.length} calls`);
       return { input, reading: { ...reading, notes: [...reading.notes, ...notes] } };
     } catch (error) {
       run.signal.throwIfAborted();
       const failure = SluiceError.from(error);
+      if (!again && failure instanceof NoListError) return { input };
       const besideOthers = step.sources.length > 1 && failure.details.status === 200;
       if ((optional && failure.is('skippable')) || besideOthers) return { input, failure };
       throw naming(input, failure);
     }
   };
   const { concurrency } = source.catalog.config;
-  const answers = await pMap(calls, answer, {
-    concurrency: demand.everyCall ? concurrency : Math.max(1, Math.min(concurrency, demand.rows)),
-  });
-  return alignMaps(answers, run.workspace.spool);
+  const pace = { concurrency: demand.everyCall ? concurrency : Math.max(1, Math.min(concurrency, demand.rows)) };
+  const alone = await pMap(calls, (call, at) => answer(call, at), pace);
+
+  // A call that was read in another shape than the rest is read again, from the reply that is already held.
+  const model = source.table.exact ? undefined : modelPage(alone, demand.names);
+  count = 0;
+  const align = (outcome: CallOutcome, at: number) => {
+    const { reading, failure } = outcome;
+    const isSettled = reading ? !model || !differsFrom(reading, model) : failure;
+    if (!isSettled) return answer(calls[at] as SourceCall, at, { model });
+    count += Math.min(reading?.count ?? 0, max_rows);
+    return outcome;
+  };
+  return alignOneRows(await pMap(alone, align, pace), demand.names, run.workspace.spool);
 }
 
 async function write({ inputs }: Prepared, calls: readonly SourceCall[], run: Running): Promise<CallOutcome[]> {

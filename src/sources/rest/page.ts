@@ -4,9 +4,10 @@ import { splitMap } from '../../paging/response/keyed-rows.ts';
 import { findMap } from '../../paging/response/locate-map.ts';
 import type { RowLocation } from '../../paging/response/locate-rows.ts';
 import { countsNoRows, findXmlRows } from '../../paging/response/locate-xml-rows.ts';
+import { matchPage, mismatchOf } from '../../paging/response/match-page.ts';
 import { type ExpectedRows, findRows, splitResponse } from '../../paging/response/split-response.ts';
 import { wrappedResponse } from '../../paging/response/wrapped-response.ts';
-import { type Outline, outlineAt } from '../../rows/outline.ts';
+import { around, isOutlineObject, type Outline, outlineAt } from '../../rows/outline.ts';
 import { RowSet } from '../../rows/row-set.ts';
 import { rowSetOf } from '../../rows/row-set-of.ts';
 import type { Spool } from '../../rows/spool.ts';
@@ -29,13 +30,40 @@ export const pageOf: PageReader = async (response, expected, first, spool) => {
   return (response.body as RowSet).count === 1 ? { ...page, mayBeOneRow: expected.stated === undefined } : page;
 };
 
+/** The same for a first page, with its rows in the place where `model`, the page of another call, has them. */
+export async function pageLike(
+  response: ParsedResponse,
+  expected: ExpectedRows,
+  model: Page,
+  spool: Spool,
+): Promise<Page> {
+  const { body, untyped } = response;
+  const { path = [], keyed, wrapper, rows } = model;
+  const location = { path, mayBeOneRow: false };
+  const match = matchPage(response, model);
+  if (match === 'rows') {
+    const page = keyed
+      ? splitMap(response, location, expected.stated !== undefined, spool)
+      : splitResponse(response, location, spool);
+    return { ...(await page), wrapper };
+  }
+  if (match === 'no rows') {
+    refuseFailure(untyped ? withJsonNames(body) : body, path);
+    const envelope = path.length === 0 && isOutlineObject(body) ? body : around(body, path);
+    return { ...location, response, rows: await rowSetOf([], spool), envelope, declaredRow: rows.type };
+  }
+  const page = await pageOf(response, expected, undefined, spool);
+  const mismatch = mismatchOf(page, model);
+  return mismatch ? { ...page, faults: [mismatch] } : page;
+}
+
 const jsonPage: PageReader = async (response, expected, first, spool) => {
   const { body } = response;
   const isStated = expected.stated !== undefined;
   const { wrapper, isOneRow, declared = expected.declared } = wrappedResponse(body, expected) ?? {};
   const map = isOneRow ? undefined : findMap(body, { ...expected, declared }, first);
   if (map) {
-    const page = await splitMap(response, map, isStated, spool);
+    const page = await splitMap(response, map, isStated, spool, first);
     if (map.path.length === 0) refuseFailure(body);
     else if (page.rows.count === 0) refuseFailure(body, map.path);
     return { ...page, wrapper };

@@ -16,7 +16,7 @@ import type { Step } from '../step.ts';
 import { checkBody, declaredArguments, type ParameterValue, resolveArguments, sentArguments } from './arguments.ts';
 import { listSpecOf } from './list.ts';
 import { type Address, type Match, placeholders } from './operation.ts';
-import { pageOf } from './page.ts';
+import { pageLike, pageOf } from './page.ts';
 import { buildRequest } from './request.ts';
 import { restExchange } from './write-refusal.ts';
 
@@ -62,13 +62,15 @@ export function restSource(catalog: RestCatalog, match: Match, address: Address,
       sent: () => sentArguments(operation, given, body).filter(({ name }) => !pagingNames.includes(name)),
       given: (argument) => givenValue(argument, given, body),
       request,
-      async fetch(position, first, io) {
+      async fetch(position, first, io, model) {
         const { reply, moved } = await sendAndWait(
           first?.moved ? beside(first, position, operation.base) : request(position),
           waiting,
           io,
         );
-        return { moved, declaredRow: table.path && table.row, ...(await pageOf(reply, expected, first, io.spool)) };
+        const page =
+          model && !first ? pageLike(reply, expected, model, io.spool) : pageOf(reply, expected, first, io.spool);
+        return { moved, declaredRow: table.path && table.row, ...(await page) };
       },
       write: () => restExchange(request({ set: [] })),
       literal: () => ({
