@@ -38,7 +38,8 @@ export async function alignOneRows<T extends Call>(calls: T[], names: ReadonlySe
     calls,
     async (call) => {
       const { reading } = call;
-      const isList = reading && !reading.isOneRow && (reading.first.keyed || reading.first.mayBeOneRow);
+      const isList =
+        reading && !reading.isOneRow && (reading.first.keyed || (reading.first.mayBeOneRow && reading.count > 0));
       return isList ? { ...call, reading: await withListInside(reading, spool) } : call;
     },
     { concurrency: 1 },

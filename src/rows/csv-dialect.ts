@@ -8,6 +8,8 @@ export interface Dialect {
   readonly trim: boolean;
   /** How many records stand above the header, not counting blank ones. */
   readonly titles: number;
+  /** The first page's header, where this page has none of its own. */
+  readonly header?: readonly string[];
   /** The header and the rows below it, as far as the start goes. */
   readonly table: readonly (readonly string[])[];
   /** The share of those rows that have as many cells as the header. */
@@ -20,6 +22,8 @@ const DELIMITERS = ['\t', ';', ',', '|'];
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t]*[\r\n]/i;
 const SAMPLE_RECORDS = 50;
 const NUMERIC = /^[-+]?[\d.,]*\d$|^\d{4}-\d\d-\d\d/;
+/** A number, or what stands in for one that is missing. */
+const NO_NAME = /^(\P{L}*|#?n\/?a|nan|null|none|nil|unknown|tbd)$/iu;
 const YEAR = /^(19|20)\d\d$/;
 
 export function parserOptions({ delimiter, trim }: Pick<Dialect, 'delimiter' | 'trim'>): Options {
@@ -45,6 +49,22 @@ export function dialectOf(start: string, isWhole: boolean): Dialect {
   return best ?? tryDelimiter(sample, /^-?[\d.]+,\d+\s*$/m.test(sample) ? ';' : ',');
 }
 
+/** The dialect of a later page that goes on with no header. Undefined if it has one, or is no part of that table. */
+export function continuing(
+  start: string,
+  first: { delimiter: string; header: readonly string[] },
+): Dialect | undefined {
+  const { delimiter, header } = first;
+  const dialect = { ...tryDelimiter(start, delimiter), titles: 0, header };
+  const records = recordsOf(start, dialect).filter((record) => !isBlank(record));
+  const names = new Set(header.map((name) => name.toLowerCase()).filter(Boolean));
+  const isHeader = (record: readonly string[]) =>
+    record.filter((cell) => names.has(cell.trim().toLowerCase())).length * 2 >= names.size;
+  const [top = []] = records;
+  const hasHeader = isHeader(top) || isHeader(dialect.table[0] ?? []);
+  return !hasHeader && top.length === header.length ? dialect : undefined;
+}
+
 /** Whether text that nothing labels as CSV is a table, rather than prose, a log or a status line. */
 export function looksLikeTable(dialect: Dialect, start: string): boolean {
   const [header = [], ...rows] = dialect.table;
@@ -56,13 +76,29 @@ export function looksLikeTable(dialect: Dialect, start: string): boolean {
   return dialect.fit > 0.5 && (!mayBeProse || rows.some(hasNumber));
 }
 
+/** A warning where the line that was taken for the header reads like data, or the line below it like a header. */
+export function doubtAboutHeader({ table: [header = [], first = [], ...rows], ...dialect }: Dialect): string[] {
+  if (dialect.header) return [];
+  const isNumber = (cell = '') => NUMERIC.test(cell.trim());
+  const isData =
+    header.every((cell, at) => isNumber(cell) === isNumber(first[at])) &&
+    header.some((cell) => isNumber(cell) && !YEAR.test(cell.trim()));
+  const isHeader =
+    rows.length > 1 &&
+    first.every((cell) => !NO_NAME.test(cell.trim())) &&
+    first.some((_, at) => rows.every((row) => isNumber(row[at])));
+  const taken = `"${header.join().slice(0, 200)}" was taken for the CSV's header`;
+  if (isData) return [`${taken}. If the file has none, that row is missing.`];
+  return isHeader ? [`${taken}. If "${first.join().slice(0, 200)}" is a header too, leave that row out in SQL.`] : [];
+}
+
 function widthOf({ table }: Dialect): number {
   return table[0]?.length ?? 0;
 }
 
 function tryDelimiter(sample: string, delimiter: string): Dialect {
   const untrimmed = recordsOf(sample, { delimiter, trim: false });
-  const top = headerIndex(untrimmed, delimiter);
+  const top = headerIndex(untrimmed, delimiter) || headerBelowPreamble(untrimmed) || headerBelowTitle(untrimmed);
   const [names = [], ...lines] = untrimmed.slice(top).filter((record) => !isBlank(record));
   const trim = isPadded(names) || (lines.length > 0 && lines.every(isPadded));
   const records = trim ? recordsOf(sample, { delimiter, trim }) : untrimmed;
@@ -101,9 +137,43 @@ function headerIndex(records: readonly string[][], delimiter: string): number {
   if (!header || header.some((cell) => NUMERIC.test(cell.trim()) && !YEAR.test(cell.trim()))) return 0;
   if (records.slice(top + 1).some(hasNumber)) return top;
   // A line above rows of text may as well be the header of a single column.
-  const isSentence = delimiter !== '|' && /[\s#:]/.test(records[0]?.[0] ?? '');
-  const isSetApart = lastBlank >= 0 || isSentence || (delimiter === ',' && records[0]?.length === 1);
+  const isProse = delimiter !== '|' && /[\s#:]/.test(records[0]?.[0] ?? '');
+  const isSetApart = lastBlank >= 0 || isProse || (delimiter === ',' && records[0]?.length === 1);
   return isSetApart && !hasNumber(header) && !isPadded(header) ? top : 0;
+}
+
+/**
+ * In a table of one or two columns, a title or a list of keys and values is as wide as the header. So the header is
+ * known only as the last text above a column of numbers, and what is above it must not read as a table's start.
+ */
+function headerBelowPreamble(records: readonly string[][]): number {
+  const width = Math.max(...records.map(filled));
+  if (width > 2) return 0;
+  const isNumber = (record: readonly string[]) => NUMERIC.test(record[width - 1]?.trim() ?? '');
+  const top = records.findLastIndex((record) => record[width - 1]?.trim() && !isNumber(record));
+  const header = records[top] ?? [];
+  const above = records.slice(0, Math.max(0, top)).filter((record) => !isBlank(record));
+  const [first, ...others] = above;
+  const rows = records.slice(top + 1).filter(isNumber).length;
+  if (!first || rows === 0 || filled(header) < width || header.some((cell) => NO_NAME.test(cell.trim()))) return 0;
+  const isSetApart = isBlank(records[top - 1] ?? []);
+  const areTitles = above.every(isSentence) || (isSetApart && others.length === 0);
+  if (width === 1) return areTitles && rows > 1 && !isNumber(first) && !/\d/.test(header.join()) ? top : 0;
+  const hasNoHeader = isNumber(first) && !YEAR.test(first[1]?.trim() ?? '');
+  return isSetApart && (hasNoHeader || (rows > 1 && others.some((record) => !isNumber(record)))) ? top : 0;
+}
+
+/** In one column of text, only a blank line shows a title. Where there are more of them, they are NULLs. */
+function headerBelowTitle(records: readonly string[][]): number {
+  const top = records.findIndex(isBlank) + 1;
+  const [header = [], ...rows] = records.slice(top, records.findLastIndex((record) => !isBlank(record)) + 1);
+  const isOneColumn = records.every((record) => filled(record) <= 1) && rows.length > 0 && !rows.some(isBlank);
+  const isName = /^\p{L}[\p{L}_]*$/u.test(header.join());
+  return isOneColumn && isName && top <= 4 && records.slice(0, Math.max(0, top - 1)).every(isSentence) ? top : 0;
+}
+
+function isSentence([text = '']: readonly string[]): boolean {
+  return /\p{L}.*[\s:]|^#/u.test(text);
 }
 
 /** A space follows each delimiter. */
@@ -111,7 +181,7 @@ function isPadded(record: readonly string[]): boolean {
   return filled(record) > 1 && record.slice(1).every((cell) => /^ |^$/.test(cell));
 }
 
-function filled(record: readonly string[]): number {
+export function filled(record: readonly string[]): number {
   return record.filter((cell) => cell.trim() !== '').length;
 }
 

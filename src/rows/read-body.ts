@@ -11,6 +11,8 @@ interface BodyOptions {
   readonly contentType?: string;
   /** The URL's path or the attachment's name, whose extension may show a CSV that is labelled as something else. */
   readonly fileName?: string;
+  /** What the list's first page was, where this is a later one. */
+  readonly first?: Untyped;
   readonly spool: Spool;
   readonly maxDepth: number;
 }
@@ -67,10 +69,11 @@ export async function parseBody(chunks: AsyncIterable<Uint8Array>, options: Body
     const isCsv =
       /csv|tsv|(tab|comma)-separated|excel$/.test(type) || (isVague && /\.[ct]sv\b/i.test(options.fileName ?? ''));
     if (isCsv || isVague) {
-      const { dialectOf, looksLikeTable } = await import('./csv-dialect.ts');
+      const { continuing, dialectOf, looksLikeTable } = await import('./csv-dialect.ts');
       const { readCsv } = await import('./read-csv.ts');
-      const dialect = dialectOf(start, !rest);
-      if (isCsv || looksLikeTable(dialect, start)) return await readCsv(bytes, dialect, options.spool);
+      const dialect = (options.first?.format === 'csv' && continuing(start, options.first)) || dialectOf(start, !rest);
+      if (isCsv || dialect.header || looksLikeTable(dialect, start))
+        return await readCsv(bytes, dialect, options.spool);
     }
     if (!/^$|^text\/|yaml/.test(type)) throw unreadable(`binary data (${type})`);
     const { text, whole } = await readText(bytes, MAX_OUTLINE_BYTES);

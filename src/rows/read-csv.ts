@@ -3,7 +3,7 @@ import { CsvError, parse } from 'csv-parse';
 import { decodeStream } from '../encoding.ts';
 import { SluiceError } from '../errors.ts';
 import { AsideFilter } from './csv-asides.ts';
-import { type Dialect, isBlank, parserOptions } from './csv-dialect.ts';
+import { type Dialect, doubtAboutHeader, filled, isBlank, parserOptions } from './csv-dialect.ts';
 import type { Outline } from './outline.ts';
 import { readJson } from './read-json.ts';
 import type { Spool } from './spool.ts';
@@ -12,6 +12,7 @@ import { provisional, type Untyped } from './untyped-text.ts';
 
 /** What reading finds besides the rows. */
 interface Found {
+  readonly header: string[];
   readonly columns: string[];
   readonly notes: string[];
 }
@@ -24,7 +25,7 @@ export async function readCsv(
   dialect: Dialect,
   spool: Spool,
 ): Promise<{ body: Outline; untyped: Untyped }> {
-  const found: Found = { columns: [], notes: [] };
+  const found: Found = { header: [], columns: [], notes: doubtAboutHeader(dialect) };
   try {
     const body = await pipeline(decodeStream(utf8), parse(parserOptions(dialect)), (records) =>
       readJson(toLines(records, dialect, found), { spool, maxDepth: 1, lines: true }),
@@ -38,39 +39,44 @@ export async function readCsv(
 
 /** Gives the records as NDJSON, and fills in `found`. */
 async function* toLines(records: AsyncIterable<string[]>, dialect: Dialect, found: Found): AsyncGenerator<Buffer> {
+  const { header, columns, notes } = found;
   let { titles } = dialect;
-  let header: string[] | undefined;
   let keys: string[] = [];
   let count = 0;
   let text = '';
-  const asides = new AsideFilter(found.notes);
-  const toLine = (row: readonly string[] | undefined) => {
-    if (!row) return '';
+  const asides = new AsideFilter();
+  const takeHeader = (record: readonly string[]) => {
+    header.push(...record.map((name) => name.trim()));
+    const names = uniqueNames(header);
+    keys = names.map((name) => JSON.stringify(name));
+    columns.push(...names.filter((_, at) => header[at]));
+  };
+  const toLine = (row: readonly string[]) => {
     // A column with no name is mostly a delimiter at the end of each line, so it exists only where it has a value.
     const members = keys.flatMap((key, at) =>
-      header?.[at] || row[at] ? `${key}:${JSON.stringify(provisional(row[at] ?? ''))}` : [],
+      header[at] || row[at] ? `${key}:${JSON.stringify(provisional(row[at] ?? ''))}` : [],
     );
     return `{${members.join()}}\n`;
   };
+  if (dialect.header) takeHeader(dialect.header);
   for await (const record of records) {
     count++;
     // In a file of one column, an empty line cannot be told from a NULL.
-    if (isBlank(record) || titles-- > 0) continue;
-    if (!header) {
-      header = record.map((name) => name.trim());
-      const names = uniqueNames(header);
-      keys = names.map((name) => JSON.stringify(name));
-      found.columns.push(...names.filter((_, at) => header?.[at]));
-      continue;
+    if (isBlank(record)) continue;
+    if (titles-- > 0) {
+      // A line that would fit in the table is named, in case it was data after all.
+      if (filled(record) >= (dialect.table[0]?.length ?? 0)) asides.leaveOut(record);
+    } else if (header.length === 0) takeHeader(record);
+    else if (!isHeaderAgain(record, header)) {
+      checkWidth(record, header, count);
+      for (const row of asides.next(record)) text += toLine(row);
     }
-    if (isHeaderAgain(record, header)) continue;
-    checkWidth(record, header, count);
-    text += toLine(asides.next(record));
     if (text.length < CHUNK) continue;
     yield Buffer.from(text);
     text = '';
   }
-  yield Buffer.from(text + toLine(asides.end()));
+  yield Buffer.from(text + asides.next().map(toLine).join(''));
+  notes.push(...asides.notes);
 }
 
 /** As where exports were joined end to end. */

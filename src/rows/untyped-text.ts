@@ -4,8 +4,10 @@ export type Untyped =
   | {
       readonly format: 'csv';
       readonly delimiter: string;
+      /** The header's cells, for a later page that has none. */
+      readonly header: readonly string[];
       readonly columns: readonly string[];
-      /** For the caller: the rows that were left out. */
+      /** For the caller: the rows that were left out, or kept in doubt. */
       readonly notes: readonly string[];
     };
 

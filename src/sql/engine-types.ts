@@ -79,7 +79,11 @@ export interface SqlFacts {
   readonly params: readonly string[];
   /** Every identifier in a column reference, struct fields included. */
   readonly names: ReadonlySet<string>;
+  /** The names that may be fields of a response, which leaves out the SQL's own aliases and what is under `_input`. */
+  readonly fields: ReadonlySet<string>;
   readonly columns: readonly ColumnReference[];
+  /** The tables whose columns it goes through without naming them, as `COLUMNS(*)` and `json_each(to_json(data))` do. */
+  readonly takenApart: readonly string[];
   /** Whether `*`, COLUMNS or a whole-row reference may reach columns that are not named. `count(*)` does not. */
   readonly star: boolean;
   /** The tables that are read only through a bare LIMIT, with one entry for each time they are read. */

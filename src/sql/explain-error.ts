@@ -60,13 +60,20 @@ export function explainError(raw: string, tables: readonly TypedTable[]): Sluice
       .replace(/((?:\n\t[^\n]*){7})(?:\n\t[^\n]*)+/, '$1')
       .slice(0, 1500)
       .trimEnd(),
-    missing === undefined ? '' : didYouMean(missing, new Set(tables.flatMap(namesIn))).trim(),
+    missing === undefined ? '' : suggestion(missing, tables),
     // An error about a field's values is Sluice's own, and has its advice.
     / The field .* holds /.test(first) ? '' : HINTS.find(([pattern]) => pattern.test(first))?.[1],
     ...(/^(Binder|Conversion) Error/.test(first) ? tables.map(describe) : []),
   ];
   const details = missing === undefined ? undefined : { missing: 'column' };
   return new SluiceError('sql_error', parts.filter(Boolean).join('\n'), { details });
+}
+
+function suggestion(missing: string, tables: readonly TypedTable[]): string {
+  const names = new Set(tables.flatMap(namesIn));
+  return names.has(missing)
+    ? `"${missing}" is at another level. Reach it by its path, and through a list with unnest.`
+    : didYouMean(missing, names).trim();
 }
 
 function describe({ table, columns, inputs }: TypedTable): string {

@@ -61,6 +61,14 @@ describe('CSV', () => {
     expect(await rows(sql('SELECT sum(n) FROM data'))).toEqual([[13.734]]);
   });
 
+  test('a later page may have no header, and may end with the total of all the pages', async () => {
+    const { run } = await servePages(['name,n\na,1\nb,2\n', 'c,3\n', 'name,n\nd,4\nTotal,10\n'], 'text/csv');
+    expect(await run(sql('SELECT count(*), sum(n) FROM data'))).toMatchObject({
+      rows: [[4, 10]],
+      warnings: [expect.stringContaining('total of all its pages')],
+    });
+  });
+
   test('decimal_mark settles a number that could be either', async () => {
     const handler = () => typed('id,n\n1,"1,234"\n', 'text/csv');
     expect((await (await serve(handler)).failure(ALL)).message).toMatch(/"1,234".*1234 or 1\.234.*decimal_mark/);

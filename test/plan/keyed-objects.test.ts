@@ -42,6 +42,12 @@ describe('an object keyed by ids or dates', () => {
     expect(
       await select('series', 'SELECT max(CBA), any_value(base) FROM data, data_meta WHERE month(_key) = 1'),
     ).toEqual([[31.25, 'EUR']]);
+    expect(await select('short', 'SELECT count(*) AS rates FROM data ORDER BY rates')).toEqual([[2]]);
+    expect(await select('short', "SELECT count(*) FROM data, json_each(to_json(data)->'rates')")).toEqual([[2]]);
+    expect(await select('short', 'SELECT name FROM (UNPIVOT data ON COLUMNS(*))', { rows: 'rates' })).toEqual([
+      [day(1)],
+      [day(2)],
+    ]);
     expect(await select('short', 'SELECT base, rates."2025-01-02".CBA FROM data')).toEqual([['EUR', 2.25]]);
     expect(await select('short', 'SELECT "2025-01-02".CBA FROM data', { rows: 'rates' })).toEqual([[2.25]]);
   });
@@ -56,6 +62,17 @@ describe('an object keyed by ids or dates', () => {
       days: [{ total: 6, by_day: keyedBy(3, day, (id) => ({ n: id })) }],
       catalog: [{ consul: [], web: ['v1'], db: ['main'], cache: ['a'], mail: ['b'], auth: ['c'] }],
       own: [{ 7: { _key: 'x' }, 8: null }],
+      metrics: [
+        {
+          status: 'success',
+          data: keyedBy(
+            20,
+            (id) => 'm'.repeat(id),
+            () => [{ type: 'gauge' }],
+          ),
+        },
+      ],
+      pubmed: [{ header: { type: 'e' }, result: { uids: ['11', '22'], 11: { n: 1 }, 22: { n: 2 } } }],
       none: [{ error: [], result: { trades: {}, count: 0 } }],
     });
     expect(await select('views', 'SELECT max(_key), sum(value) FROM data')).toEqual([['2025-01-03', 6]]);
@@ -69,6 +86,11 @@ describe('an object keyed by ids or dates', () => {
     expect(await select('counted', 'SELECT _key FROM data')).toEqual([['ann'], ['bob']]);
     expect(await select('days', COUNT)).toEqual([[3]]);
     expect(await select('catalog', COUNT)).toEqual([[6]]);
+    expect(await select('metrics', COUNT)).toEqual([[20]]);
+    expect(await select('pubmed', 'SELECT _key, n, len(result.uids) FROM data, data_meta')).toEqual([
+      ['11', 1, 2],
+      ['22', 2, 2],
+    ]);
     expect(await select('none', COUNT)).toEqual([[0]]);
   });
 
@@ -143,6 +165,57 @@ describe('an object keyed by ids or dates', () => {
   });
 });
 
+test('the calls of a step are read in one shape, which the response that shows the most decides', async () => {
+  let bodies: readonly unknown[] = [];
+  const { run, failure, requests } = await mountRest({ '/things': get({ k: 'integer' }) }, (seen) => {
+    const body = bodies[intOf(seen, 'k')];
+    return typeof body === 'string' ? new Response(body, { headers: { 'content-type': 'text/xml' } }) : body;
+  });
+  const over = (each: readonly unknown[], step = {}) => {
+    bodies = each;
+    const calls = { for_each: `SELECT * FROM range(${each.length}) t(k)`, query_params: { k: '$k' } };
+    return { path: '/things', ...calls, sql: 'SELECT count(*), sum(n) FROM data', ...step };
+  };
+  const xml = (...ns: number[]) => `<r><k>x</k>${ns.map((n) => `<order><n>${n}</n></order>`).join('')}</r>`;
+  const [a, b, c] = [{ n: 1 }, { n: 2 }, { n: 4 }];
+  const rates = { base: 'EUR', rates: { [day(1)]: a, [day(2)]: b, [day(3)]: c } };
+  const orders = [xml(), xml(4), xml(1, 2)];
+
+  expect(await run(over(orders))).toMatchObject(whole(3, 7));
+  expect(requests).toHaveLength(3);
+  for (const each of [
+    [{ 'web-3': c }, { 'web-1': a, 'web-2': b }],
+    [rates, { base: 'USD', rates: {} }],
+    [{ owner: 'x', orders: [a, b, c] }, { owner: 'y' }],
+  ])
+    expect(await run(over(each)), JSON.stringify(each)).toMatchObject(whole(3, 7));
+  expect(await run(over(orders, { rows: 'order' }))).toMatchObject(whole(3, 7));
+  expect(await run(over(orders, { sql: 'SELECT count(_input.k) FROM data' }))).toMatchObject(whole(3));
+  expect((await run(over([xml(), xml(1, 2), xml(4)], { sql: 'SELECT n FROM data LIMIT 3' }))).rows).toEqual([
+    [1],
+    [2],
+    [4],
+  ]);
+
+  expect((await failure(over([xml(), xml()], { rows: 'order' }))).message).toContain('no rows at "order"');
+  expect((await failure(over([rates, { base: 'USD', success: false }]))).code).toBe('upstream_error');
+  expect(
+    (
+      await run(
+        over([
+          { paid: [a, b], due: [] },
+          { paid: [], due: [c] },
+        ]),
+      )
+    ).complete,
+  ).toBe(false);
+  expect((await run(over([rates, { ...rates, id: 7 }]))).complete).toBe(false);
+  expect(await run(over([rates, { base: 'USD', note: 'try later' }]))).toMatchObject({
+    complete: false,
+    warnings: [expect.stringContaining('mixes two shapes')],
+  });
+});
+
 describe('declared fields that arrive inside a wrapper', () => {
   const vault = (data: object) => ({ request_id: 'r', lease_id: '', renewable: false, data, warnings: null });
   const list = (items: object) => ({ type: 'array', items });
@@ -162,6 +235,7 @@ describe('declared fields that arrive inside a wrapper', () => {
     expect(await run({ path: '/metadata', sql })).toMatchObject({ ...whole(1, 'r'), warnings: [] });
     expect(await select('metadata', 'SELECT data.current_version FROM data')).toEqual([[1]]);
     expect(await select('metadata', 'SELECT d.data.current_version FROM data d')).toEqual([[1]]);
+    expect(await select('metadata', "SELECT to_json(d)->>'$.data.current_version' FROM data d")).toEqual([['1']]);
     expect((await run({ path: '/metadata', rows: '.' })).columns).toContain('data');
     expect(await select('secret', 'SELECT s.data.user, metadata.version FROM data s')).toEqual([['ann', 2]]);
     expect(await select('secret', 'SELECT s.data.data.user FROM data s')).toEqual([['ann']]);

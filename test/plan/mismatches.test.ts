@@ -53,6 +53,10 @@ describe('a declared field that no row has', () => {
       ['/many', 'WITH c AS (SELECT * FROM data) SELECT max(c.total) FROM c', 'total'],
       ['/many', 'SELECT sum(l.weight) FROM (SELECT unnest(lines) AS l FROM data)', 'lines.weight'],
       ['/many', 'SELECT list_transform(lines, lambda x: x.weight) FROM data', 'lines.weight'],
+      ['/many', "SELECT lines[1]['weight'] FROM data", 'lines.weight'],
+      ['/many', 'SELECT z.weight FROM (SELECT lines[1] z FROM data)', 'lines.weight'],
+      ['/many', 'SELECT sum(weight) FROM (SELECT unnest(lines, recursive := true) FROM data)', 'lines.weight'],
+      ['/many', `${COUNT} a JOIN data b USING (total)`, 'total'],
       ['/few', `${COUNT} WHERE customer.country = 'DE'`, 'customer'],
       ['/strict', 'SELECT total FROM data', 'total'],
     ]) {

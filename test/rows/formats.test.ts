@@ -1,7 +1,9 @@
+import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { readBody } from '../../src/rows/read-body.ts';
+import { parseBody, readBody } from '../../src/rows/read-body.ts';
+import type { RowSet } from '../../src/rows/row-set.ts';
 import { SpoolRoot } from '../../src/rows/spool.ts';
 import { jsonOf } from '../../src/sources/write-refusal.ts';
 
@@ -108,6 +110,40 @@ describe('CSV', () => {
     await expect(read(body, 'text/csv')).rejects.toThrow(message);
   });
 
+  const AB = 'name,n\na,10\nb,20\n';
+  test.each<[string, number, RegExp]>([
+    [`${AB}Total (2 rows),30\n`, 2, /left out: "Total \(2 rows\),30"/],
+    [`${AB}Total,30\nAverage,15\n,\nExported 2025-01-01,\n`, 2, /left out: .*Average.*Exported/],
+    [`${AB}Subtotal,30\nc,4\nSubtotal,4\nTotal,34\n`, 3, /left out/],
+    [`${AB}East Total,30\nWest,\nc,4\n`, 4, /left out: "East Total,30"\.$/],
+    ['id,name,n\n1,a,10\n2,b,20\n,,30\n', 2, /left out: ",,30"/],
+    [`${AB},30\n`, 3, /kept as data/],
+    [`${AB}Total Energies,45\nAverage,25\n`, 4, /^$/],
+    ['firm,rank,n\nShell,1,9\nBP,2,8\nTotal,3,7\nEni,4,6\n', 4, /kept as data/],
+    ['year,sex,n\n2020,M,5\n2020,F,6\n2020,Total,11\n', 3, /kept as data/],
+    [`Account,12345\nCurrency,EUR\n\n${AB}`, 2, /left out: "Account,12345", "Currency,EUR"/],
+    [`${AB}\nc,pending\nd,1\ne,2\n`, 5, /^$/],
+    ['Sales report\namount\n1\n2\n', 2, /left out: "Sales report"/],
+    ['Our customers\n\nname\nAnn\nBo\n', 2, /left out: "Our customers"/],
+    ['Unit price\nN/A\n1\n2\n', 3, /^$/],
+    ['Order ref\nA-1\nB\n12\n13\n', 4, /^$/],
+    [`Details,Values\n${AB}`, 3, /"name,n" is a header too/],
+    ['1,10\n2,20\n', 1, /that row is missing/],
+  ])('%j has %i rows, and says what is in doubt', async (text, count, note) => {
+    const { body, untyped } = await parseBody(Readable.from([Buffer.from(text)]), {
+      contentType: 'text/csv',
+      spool,
+      maxDepth: 1,
+    });
+    expect((body as RowSet).count).toBe(count);
+    expect(untyped?.format === 'csv' && untyped.notes.join()).toMatch(note);
+  });
+
+  test('under the charset US-ASCII, other bytes must be UTF-8', async () => {
+    expect(await read(CLEAN, 'text/csv; charset=us-ascii')).toEqual(TABLE);
+    await expect(read(latin1(CLEAN), 'text/csv; charset=us-ascii')).rejects.toThrow(/not valid UTF-8/);
+  });
+
   test('Windows-1252 is read where it is declared, with its euro sign', async () => {
     expect(await read(latin1('a\n\x80 ö\n'), 'text/csv; charset=windows-1252')).toEqual([{ a: '€ ö' }]);
   });
@@ -120,6 +156,15 @@ describe('XML', () => {
     ['<x:a xmlns:x="u"><x:b xsi:nil="true"/><x:link>1</x:link><link>2</link></x:a>', { b: null, x_link: 1, link: 2 }],
     ['<a><b><p c="EUR">1.50</p></b><b><p>2</p></b></a>', { b: [{ p: { c: 'EUR', _text: 1.5 } }, { p: { _text: 2 } }] }],
     ['<a><b><tags><tag>x</tag></tags></b><b><tags/></b></a>', { b: [{ tags: ['x'] }, { tags: [] }] }],
+    ['<feed><title>t</title><updated>x</updated></feed>', { entry: [], title: 't', updated: 'x' }],
+    ['<feed xmlns="http://www.w3.org/2005/Atom"><n>0</n></feed>', { entry: [], n: 0 }],
+    ['<feed><id>7</id><value>2</value></feed>', { id: 7, value: 2 }],
+    ['<feed><product><n>1</n></product><product><n>2</n></product></feed>', { product: [{ n: 1 }, { n: 2 }] }],
+    ['<rss><channel><title>t</title></channel></rss>', { channel: { item: [], title: 't' } }],
+    [
+      '<rss><channel><title>t</title></channel><item><n>1</n></item></rss>',
+      { channel: { title: 't' }, item: [{ n: 1 }] },
+    ],
     ['<a><b>one <i>two</i> three</b></a>', { b: { i: 'two', _text: 'one two three' } }],
     ['<a><constructor>x</constructor><toString/></a>', { constructor: 'x', toString: null }],
     ['<!DOCTYPE a SYSTEM "a.dtd"><!-- c --><a b="1"/>', { b: 1 }],

@@ -161,6 +161,7 @@ describe.each(MODES)('engine, $mode', ({ workers }) => {
   describe('errors', () => {
     it.each([
       ['SELECT totl FROM t', /Did you mean "total"\?\nColumns of t: id BIGINT, who VARCHAR, total DECIMAL/],
+      ['SELECT who FROM (SELECT id FROM t)', /"who" is at another level/],
       ['SELECT * FROM tt', /Did you mean "t"/],
       ['SELECT sum(who) FROM t', /Cast text/],
       ['SELECT id, FROM t WHERE order = 1', /reserved word/],
@@ -215,6 +216,21 @@ describe.each(MODES)('engine, $mode', ({ workers }) => {
   });
 
   describe('analyze', () => {
+    it.each<[string, string[], string[]]>([
+      ['SELECT n FROM (SELECT count(*) n FROM t) ORDER BY n', [], []],
+      ['SELECT u.a, _input.k FROM t u', ['a'], []],
+      ['WITH a AS (SELECT unnest(a) x FROM t) SELECT a.x.b FROM a', ['a', 'b'], []],
+      ['SELECT count(*) AS a FROM t, unnest(a) u(b) WHERE b > 0', ['a'], []],
+      ['SELECT a.*, b.lower(), * EXCLUDE (c) FROM t', ['a', 'b', 'c'], []],
+      ["SELECT to_json(u)->>'$.a[0].b' FROM t u", ['a', 'b'], []],
+      ['WITH c AS (SELECT * FROM t) SELECT json_keys(to_json(c)) FROM c u, c', ['c'], ['t']],
+      ['UNPIVOT t ON COLUMNS(*)', [], ['t']],
+      ['UNPIVOT (SELECT count(*) FROM t) ON COLUMNS(*)', [], []],
+    ])('%s reads the fields %j, and takes apart %j', async (sql, fields, takenApart) => {
+      const facts = await engine.analyze(sql, signal);
+      expect([[...facts.fields].sort(), facts.takenApart]).toEqual([fields, takenApart]);
+    });
+
     it('reports tables, params and filters', async () => {
       const facts = await engine.analyze(
         "WITH c AS (FROM Orders o WHERE o.who.name = $Name AND s IN ('a', 'b') AND n ILIKE 'x%') SELECT count(*) FROM c",

@@ -51,7 +51,9 @@ export function findMap(body: Outline | undefined, expected: ExpectedRows, first
   if (promised && holdsMap(body, promised.path, declared, expected)) return promised;
   const seen = mapIn(sketchResponse(body, expected, []), expected);
   const list = seen && !promised && declared && locateRows(declared, expected);
-  return !list || list.path.join() === seen.path.join() ? seen : undefined;
+  if (!list || list.path.join() === seen.path.join()) return seen;
+  // A response that is nothing but a map cannot be the declared envelope with its list left out.
+  return seen.path.length === 0 && list.path.length > 0 ? seen : undefined;
 }
 
 /** A list that plainly is the rows wins over a map beside it. */

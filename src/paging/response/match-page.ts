@@ -1,7 +1,7 @@
 import { around, isOutlineObject, type Outline, type OutlineObject, outlineAt } from '../../rows/outline.ts';
 import { RowSet } from '../../rows/row-set.ts';
 import type { Page, ParsedResponse } from '../list.ts';
-import { describesResponse, plain } from '../vocabulary.ts';
+import { describesResponse, IDENTITY, plain } from '../vocabulary.ts';
 
 /** How many of a map's entries are compared. */
 const SAMPLE = 50;
@@ -18,7 +18,10 @@ export function matchPage({ body, untyped }: ParsedResponse, model: Page): 'rows
   if (!isOutlineObject(body)) return undefined;
   if (path.length === 0 && isEnvelope(body, {})) return 'no rows';
   const found = outlineAt(body, path);
-  if (isEmpty(found)) return isEnvelope(around(body, path), envelope) ? 'no rows' : undefined;
+  const rest = around(body, path);
+  // An id makes the response a thing of its own, whatever lists it holds.
+  if (Object.keys(rest).some((name) => IDENTITY.test(plain(name)) && !Object.hasOwn(envelope, name))) return undefined;
+  if (isEmpty(found)) return isEnvelope(rest, envelope) ? 'no rows' : undefined;
   if (keyed) return isOutlineObject(found) && hasEntriesLike(found, model) ? 'rows' : undefined;
   if (path.length === 0) return undefined;
   const isOneItem = isOutlineObject(found) ? sharesField(Object.keys(found), model) : untyped !== undefined;
@@ -30,7 +33,7 @@ export function mismatchOf({ response, rows, path: own }: Page, model: Page): st
   const { path = [] } = model;
   const isOtherList = own !== undefined && (path.length === 0 || outlineAt(response.body, path) === undefined);
   const fields = rows.type.kind === 'object' ? [...rows.type.fields.keys()] : [];
-  const isRow = fields.filter((field) => sharesField([field], model)).length * 2 > fields.length;
+  const isRow = !own && fields.filter((field) => sharesField([field], model)).length * 2 > fields.length;
   if (rows.count === 0 || isOtherList || isRow) return undefined;
   const place = path.length > 0 ? `has its rows at "${path.join('.')}"` : 'is a list of rows';
   const other = own ? `at "${own.join('.')}"` : `is one row with the fields ${fields.slice(0, 10).join(', ')}`;

@@ -30,6 +30,11 @@ export interface ExpectedRows extends Expectation {
 /** The response has no list at all. Another call of the step may yet show that an empty one is left out. */
 export class NoListError extends SluiceError {}
 
+/** Stands among the SQL's names when it goes through a row's fields without naming them. */
+export const EVERY_FIELD = '*';
+/** The columns of `json_each` and UNPIVOT, which say nothing of the rows that the SQL means. */
+const OF_AN_ENTRY = /^(key|name|value)$/;
+
 /** The response is an envelope with no list in it. */
 const LEFT_OUT: RowLocation = { path: [], mayBeOneRow: true };
 
@@ -94,18 +99,20 @@ export async function splitResponse(
 
 /**
  * Whether SQL that uses these names means the whole response as one row: it names the list, or it names fields around
- * the list and none of the rows' own. Of a map, it may also name a key.
+ * the list and none of the rows' own. It may also go through the fields unnamed, or name a key of a map.
  */
 export function meansOneRow(page: Page, names: ReadonlySet<string>): boolean {
   const { mayBeOneRow, keyed, wrapper, envelope, rows, declaredRow } = page;
   if (keyed && names.has(KEY_COLUMN)) return false;
   if (keyed && namesKey(page, names)) return true;
-  // A map that `rows` leads to has no fields around it.
-  if (keyed ? page.whole : !mayBeOneRow) return false;
+  if (!keyed && !mayBeOneRow) return false;
   const named = (keys: Iterable<string>) => [...keys].map((key) => key.toLowerCase()).filter((key) => names.has(key));
   const ofRows = named(
     [rows.type, declaredRow].flatMap((type) => (type?.kind === 'object' ? [...type.fields.keys()] : [])),
   );
+  if (names.has(EVERY_FIELD) && ofRows.every((key) => OF_AN_ENTRY.test(key))) return true;
+  // A map that `rows` leads to has no fields around it.
+  if (keyed && page.whole) return false;
   const isOuter = (key: string) => !ofRows.includes(key);
   const ofEnvelope = named(
     [envelope, outlineAt(envelope, [wrapper ?? ''])].filter(isOutlineObject).flatMap(Object.keys),

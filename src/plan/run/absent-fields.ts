@@ -41,8 +41,8 @@ export function absentFields(facts: SqlFacts, tables: readonly SourcedTable[]): 
     const isColumn = (name = '') => isSent(name) || (hint?.kind === 'object' && entryNamed(hint.fields, name));
     const ofItems = facts.columns.flatMap(({ table: owner, path, isIndirect }) => {
       if (isIndirect) return isColumn(path[0]) ? [] : [path];
-      // Such as `x.name` in a lambda.
-      return owner === undefined && path.length > 1 && !isColumn(path[0]) ? [path.slice(1)] : [];
+      // Such as `x.name` in a lambda, or `name` after an `unnest` that makes columns of a struct.
+      return owner === undefined && !isColumn(path[0]) ? [path.length > 1 ? path.slice(1) : path] : [];
     });
     return facts.columns
       .filter(({ table: owner, path }) =>
@@ -64,7 +64,7 @@ function rowShape(table: Table): Shape | undefined {
   return shape && inner ? { ...inner, fields: new Map([...(shape.fields ?? []), ...(inner.fields ?? [])]) } : shape;
 }
 
-/** Follows a column's path through the declared and the observed type. `ofItems` may go on from a list's items. */
+/** Follows a column's path through the declared and the observed type. `ofItems` may go on from where it ends. */
 function absencesAlong(
   path: readonly string[],
   declared: ValueType | undefined,
@@ -72,10 +72,8 @@ function absencesAlong(
   ofItems: readonly (readonly string[])[],
   above: readonly string[] = [],
 ): Absence[] {
-  if (declared?.kind === 'list') {
-    const paths = path.length > 0 ? [path] : ofItems;
-    return paths.flatMap((inner) => absencesAlong(inner, declared.item, seen?.item, [], above));
-  }
+  if (path.length === 0) return ofItems.flatMap((inner) => absencesAlong(inner, declared, seen, [], above));
+  if (declared?.kind === 'list') return absencesAlong(path, declared.item, seen?.item, ofItems, above);
   const [name, ...rest] = path;
   if (name === undefined || declared?.kind !== 'object' || !seen?.objects || seen.rest) return [];
   const [key, field] = entryNamed(declared.fields, name) ?? [];

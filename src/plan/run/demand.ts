@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../json.ts';
 import type { Page } from '../../paging/list.ts';
 import { namesSideList } from '../../paging/response/side-lists.ts';
-import { meansOneRow } from '../../paging/response/split-response.ts';
+import { EVERY_FIELD, meansOneRow } from '../../paging/response/split-response.ts';
 import { paramNamed } from '../../sql/analyze/params.ts';
 import type { Budget, Operand, SqlFacts, Table } from '../../sql/engine-types.ts';
 import { hasRowidField } from '../../sql/types/table-types.ts';
@@ -48,7 +48,11 @@ export function demandFor(
   ];
   const namesAround = (read: string) => {
     const reading = readers.filter(({ facts }) => facts.tables.includes(read));
-    return reading.length > 0 ? new Set(reading.flatMap(({ facts }) => [...facts.names])) : undefined;
+    return reading.length > 0
+      ? new Set(
+          reading.flatMap(({ facts }) => [...facts.fields, ...(facts.takenApart.includes(read) ? [EVERY_FIELD] : [])]),
+        )
+      : undefined;
   };
   const metaNames = namesAround(`${name}_meta`);
   // SQL that reads the envelope from `_meta` takes the table for the list.

@@ -44,7 +44,7 @@ export function readContext({ catalog }: Source, { limits, workspace, signal, de
 }
 
 /** Sends reads. A reply that the workspace already has for this place in a list is not fetched again. */
-function readingIo(api: string, run: RequestContext, { index = 0, fresh, trialTimeout }: FetchOptions): Io {
+function readingIo(api: string, run: RequestContext, { index = 0, first, fresh, trialTimeout }: FetchOptions): Io {
   const { replies } = run.workspace;
   let mayReuse = !fresh;
   return ioWith(run, async (request) => {
@@ -52,7 +52,7 @@ function readingIo(api: string, run: RequestContext, { index = 0, fresh, trialTi
     const known = mayReuse ? replies.get(key) : undefined;
     // Any further request for the same page is a poll.
     mayReuse = false;
-    const consume = (response: UpstreamResponse) => replyOf(response, run);
+    const consume = (response: UpstreamResponse) => replyOf(response, run, first?.response);
     const reply = known ?? (await send(api, request, run, { writes: false, trialTimeout }, consume));
     replies.set(key, reply);
     return reply;
@@ -78,6 +78,7 @@ export function send<T>(
 export async function replyOf(
   { status, headers, url, body }: UpstreamResponse,
   { workspace, limits }: RequestContext,
+  first?: ParsedResponse,
 ): Promise<ParsedResponse> {
   const tooLarge = () =>
     new SluiceError(
@@ -99,6 +100,7 @@ export async function replyOf(
     const options = {
       contentType: headers['content-type'],
       fileName,
+      first: first?.untyped,
       spool: workspace.spool,
       maxDepth: limits.max_depth,
     };

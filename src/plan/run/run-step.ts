@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { SluiceError } from '../../errors.ts';
 import type { JsonObject } from '../../json.ts';
 import { alignOneRows, differsFrom, modelPage } from '../../paging/align-calls.ts';
+import { withoutTotalOfPages } from '../../paging/csv-total.ts';
 import type { Page } from '../../paging/list.ts';
 import { readList } from '../../paging/read-list.ts';
 import { NoListError } from '../../paging/response/split-response.ts';
@@ -117,10 +118,11 @@ async function read(
         if (page.response.untyped?.format === 'csv') notes.push(...page.response.untyped.notes);
         return page;
       };
-      const reading = await readList({ ...list, fetch }, want, demand.names, context);
+      const pages = await readList({ ...list, fetch }, want, demand.names, context);
+      const reading = await withoutTotalOfPages({ ...pages, notes: [...pages.notes, ...notes] });
       count += Math.min(reading.count, max_rows);
       if (!again) report(`${++done} of ${calls.length} calls`);
-      return { input, reading: { ...reading, notes: [...reading.notes, ...notes] } };
+      return { input, reading };
     } catch (error) {
       run.signal.throwIfAborted();
       const failure = SluiceError.from(error);

@@ -15,6 +15,8 @@ export function unwrapRows(table: Table, { step, sources: [source] }: CheckedSte
   const keysBelow = (key: string) => [...(fields?.get(key)?.fields?.keys() ?? [])];
   const wrapper = wrapperOf(table.hint, [...(fields?.keys() ?? [])], keysBelow);
   if (wrapper === undefined) return table;
+  const isOnlyInside = (key: string) => !fields?.has(key) && facts?.fields.has(key.toLowerCase());
+  if (facts?.takenApart.includes(table.name.toLowerCase()) && !keysBelow(wrapper).some(isOnlyInside)) return table;
   return facts && namesWrapper(facts, wrapper.toLowerCase(), table.hint.fields.has(wrapper))
     ? table
     : { ...table, unwrap: wrapper };

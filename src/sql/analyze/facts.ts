@@ -33,7 +33,7 @@ export function factsOf(tree: SyntaxNode, usage: ColumnUsage): SqlFacts {
     asserts: nodesIn(tree).some((node) => node.function_name?.toLowerCase() === 'error'),
     params: [...params],
     names: usage.names,
-    columns: columnReferences(tree, usage),
+    ...columnReferences(tree, usage),
     star: usage.star,
     limits: new Map(limits),
     filters,
