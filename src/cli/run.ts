@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { parseYamlSource, readYamlSource } from '../config/yaml.ts';
+import { parseYamlSource, readUserFile, readYamlSource } from '../config/yaml.ts';
 import { decodeText } from '../encoding.ts';
 import { SluiceError } from '../errors.ts';
 import type { Call, Gateway } from '../gateway/types.ts';
@@ -15,6 +15,8 @@ interface RunOptions extends CallOptions {
   readonly dryRun?: boolean;
   readonly idempotencyKey?: string;
 }
+
+const IS_SQL = /^[\s(]*(--|\/\*|(select|with|from|describe|summarize|(un)?pivot)[\s(*])/i;
 
 export async function run(source: string, options: RunOptions): Promise<void> {
   const { param = [], write, dryRun, idempotencyKey } = options;
@@ -39,7 +41,10 @@ function pointToWrite(error: unknown): never {
 }
 
 async function readPlan(source: string): Promise<JsonObject> {
-  const inline = source === '-' ? await readStdin() : /^\s*\{|:\s/.test(source) ? source : undefined;
+  const text = source === '-' ? await readStdin() : undefined;
+  const inline = text ?? (/^\s*\{|:\s/.test(source) ? source : undefined);
+  if (IS_SQL.test(text ?? source) && (text !== undefined || !existsSync(source))) return { sql: text ?? source };
+  if (/\.sql$/i.test(source)) return { sql: await readUserFile(source) };
   const isName = /^\w+$/.test(source) && !existsSync(source);
   if (isName) return { recipe: source };
   const { data } = inline === undefined ? await readYamlSource(source) : parseYamlSource(inline, 'the plan');

@@ -5,7 +5,6 @@ import type { Catalog } from '../introspect/catalog.ts';
 import { parseJson, stringifyJson } from '../json.ts';
 import type { CheckedPlan } from '../plan/check/checked-plan.ts';
 import type { Workspace } from '../plan/run/workspace.ts';
-import type { Plan } from '../plan/schema.ts';
 import { estimateMemory } from '../rows/estimate-memory.ts';
 import type { Shortage } from '../rows/spool.ts';
 import type { Store } from '../state/store.ts';
@@ -17,7 +16,7 @@ interface HeldTables {
 }
 
 /** `checked` is absent if the tables are gone or on another replica. `plan` then has to fetch them again. */
-type HandleContents = { readonly plan: Plan; readonly checked?: CheckedPlan };
+type HandleContents = Pick<CheckedPlan, 'plan' | 'written'> & { readonly checked?: CheckedPlan };
 
 interface HandlesOptions {
   /** The most bytes of memory that all handles together may keep alive. */
@@ -66,7 +65,7 @@ export class Handles {
     this.#hold(handle, { owner, checked, workspace }, { ttl });
     if (catalogsOf(checked).some((catalog) => !this.#knownCatalogs.has(catalog))) this.#limitOldCatalogs();
     if (checked.writes) return handle;
-    const record = stringifyJson({ version: 1, owner, plan: checked.plan });
+    const record = stringifyJson({ version: 1, owner, plan: checked.plan, written: checked.written });
     // A copy, because text that was built piece by piece takes several times its length in memory.
     this.#plans.set(handle, Buffer.from(record).toString(), { ttl });
     // Reads go on while the store is down; the handle then works on this replica only.
@@ -91,8 +90,8 @@ export class Handles {
     this.#held.delete(handle);
     if (!/^h_[\da-f]{32}$/.test(handle)) return undefined;
     const text = local ?? (await this.options.shared?.get(SPACE, handle).catch(() => undefined));
-    const record = text === undefined ? undefined : (parseJson(text) as unknown as { owner: string; plan: Plan });
-    return record?.owner === caller.id ? { plan: record.plan } : undefined;
+    const record = text === undefined ? undefined : (parseJson(text) as unknown as HandleContents & { owner: string });
+    return record?.owner === caller.id ? { plan: record.plan, written: record.written } : undefined;
   }
 
   /** Counts a handle's memory again after SQL on it, which may have fetched more pages. */

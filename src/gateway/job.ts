@@ -9,6 +9,7 @@ import type { JsonObject } from '../json.ts';
 import { NARROW } from '../paging/walk/budget.ts';
 import { checkPlan } from '../plan/check/check-plan.ts';
 import type { CheckedPlan } from '../plan/check/checked-plan.ts';
+import { apisNamedBy } from '../plan/compile/named-apis.ts';
 import type { RunContext } from '../plan/run/context.ts';
 import { type FullRun, runPlan } from '../plan/run/run-plan.ts';
 import { Workspace } from '../plan/run/workspace.ts';
@@ -116,14 +117,13 @@ export class Job {
   }
 
   async check(plan: Plan, writes: boolean): Promise<CheckedPlan> {
-    const named = plan.steps.flatMap(({ api }) => (api !== undefined && this.apis.has(api) ? api : []));
-    const namesEveryApi = named.length === plan.steps.length;
-    const required = await this.#require([...new Set(named)]);
+    const { engine } = this.services;
+    const { names, isAll: namesEveryApi } = await apisNamedBy(plan, [...this.apis.keys()], engine, this.signal);
+    const required = await this.#require(names);
     const onBlockedWrite = ({ api, method, path }: Step, operation: string | undefined) => {
       const write = { api, operation, method, path: path?.replace(/\?.*/s, '') };
       audit(this.caller, { ...write, outcome: 'blocked', reason: 'policy' });
     };
-    const { engine } = this.services;
     const check = (catalogs: Catalog[]) =>
       checkPlan(plan, { catalogs, engine, writes, signal: this.signal, onBlockedWrite });
     try {

@@ -4,6 +4,7 @@ import type { Detail } from './describe/detail.ts';
 import type { Properties, StepProperties } from './describe/json-schema.ts';
 import type { Loading } from './loading.ts';
 import type { SearchEntry, SearchMatch } from './search/entry.ts';
+import type { Tabulator } from './tables/route.ts';
 
 /**
  * All that differs between the catalogs of two kinds of API. Each kind has a folder, and an entry in `DIALECTS`.
@@ -18,6 +19,7 @@ export interface Dialect<Kind extends Catalog = Catalog> {
   load(loading: Loading): Promise<Spec<Kind>>;
   searchEntries(catalog: Kind): SearchEntry[];
   readonly describer: Describer<Kind>;
+  readonly tables: Tabulator<Kind>;
   survey(catalog: Kind): Survey;
 }
 

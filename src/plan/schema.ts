@@ -10,7 +10,7 @@ const MAX_STEPS = 200;
 export const planSchema = z.strictObject({
   params: namedValues.optional(),
   steps: z.array(stepSchema).max(MAX_STEPS),
-  sql: z.string().optional().describe('One DuckDB SELECT over the tables of the steps.'),
+  sql: z.string().optional().describe('One DuckDB SELECT over the tables of the APIs and of the steps.'),
 });
 
 /** @example { steps: [{ name: 'orders', path: '/orders' }], sql: 'SELECT sum(total) FROM orders' } */
@@ -30,9 +30,15 @@ export function parsePlan(input: unknown, maxSteps = MAX_STEPS): Plan {
   if (!parsed.success) throw invalidPlan(parsed.error.issues.map(describeIssue).join(' '));
   const plan = parsed.data;
   if (plan.steps.length === 0 && plan.sql === undefined) {
-    throw invalidPlan('A plan needs a `path`, a GraphQL `query`, or `steps` that each have one.');
+    throw invalidPlan('A plan needs `sql`, a `path`, a GraphQL `query`, or `steps` that each have one.');
   }
   return { ...(plan.params && { params: plan.params }), steps: plan.steps, ...(plan.sql && { sql: plan.sql }) };
+}
+
+/** The first step without a name is `data`; later ones are `data_2`, `data_3`. */
+export function stepNames({ steps }: Plan): string[] {
+  let unnamed = 0;
+  return steps.map(({ name }) => name ?? (++unnamed === 1 ? 'data' : `data_${unnamed}`));
 }
 
 /** An `api` beside `steps` is the default for each of them. */

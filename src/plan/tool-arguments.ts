@@ -39,7 +39,7 @@ function isPlaceholder(name: string, value: Json, step: JsonObject): boolean {
   if (name === 'body') return typeof value === 'string' && /^(\{\s*\}|\[\s*\]|null)$/.test(value.trim());
   if (name === 'method') return isEmpty(step.path) && (isGet(value) || !isEmpty(step.query));
   if (name === 'poll') return isObject(value) && Object.values(value).every((part) => !part);
-  if (name === 'optional') return value === false;
+  if (name === 'optional' || name === 'allow_404') return value === false;
   return COUNTS.has(name) && (value === 0 || value === '0');
 }
 

@@ -2,6 +2,7 @@ import { SluiceError } from '../errors.ts';
 import { memoize } from '../memoize.ts';
 import { checkPlan } from '../plan/check/check-plan.ts';
 import type { CheckContext } from '../plan/check/checked-plan.ts';
+import { apisNamedBy } from '../plan/compile/named-apis.ts';
 import type { Plan } from '../plan/schema.ts';
 import { declaredIn } from './learn/declared-values.ts';
 import { sampleParams } from './params.ts';
@@ -16,15 +17,20 @@ export interface RecipeCheck {
 const CHECK_TIMEOUT = 30_000;
 const MOST_CACHED = 64;
 
+const selfContained = new WeakMap<Recipe, Promise<boolean>>();
 const cacheOf = memoize((_: Recipe) => new Map<string, Promise<RecipeCheck>>());
 
 /** Checks a recipe against the APIs in scope. The result is cached until one of their catalogs changes. */
-export function checkRecipe(recipe: Recipe, scope: RecipeScope, { writes }: { writes: boolean }): Promise<RecipeCheck> {
+export async function checkRecipe(
+  recipe: Recipe,
+  scope: RecipeScope,
+  { writes }: { writes: boolean },
+): Promise<RecipeCheck> {
   const { apis } = scope;
-  const namesEveryApi = recipe.plan.steps.every((step) => step.api);
+  const namesEveryApi = await hasEveryApiInSteps(recipe, scope);
   const needed = namesEveryApi ? namedApis(recipe.plan) : [...apis.keys()];
   const isAnyDown = needed.some((name) => apis.has(name) && !apis.get(name));
-  if (namesEveryApi && isAnyDown) return Promise.resolve({});
+  if (namesEveryApi && isAnyDown) return {};
 
   const cache = cacheOf(recipe);
   const key = needed.map((name) => `${name}=${apis.get(name)?.fingerprint}`).join();
@@ -42,6 +48,17 @@ export function checkRecipe(recipe: Recipe, scope: RecipeScope, { writes }: { wr
   if (cache.size >= MOST_CACHED) cache.clear();
   cache.set(key, result);
   return result;
+}
+
+/** Whether the steps alone show which APIs a recipe reads. If not, only a passed check does. */
+export function hasEveryApiInSteps(recipe: Recipe, { engine }: RecipeScope): Promise<boolean> {
+  const found =
+    selfContained.get(recipe) ??
+    apisNamedBy(recipe.plan, namedApis(recipe.plan), engine, AbortSignal.timeout(CHECK_TIMEOUT)).then(
+      ({ isAll }) => isAll,
+    );
+  selfContained.set(recipe, found);
+  return found;
 }
 
 /** Gives the plan as a recipe holds it, with no params and with each step's API named. Rejects if the check fails. */

@@ -1,5 +1,5 @@
 import type { SluiceError } from '../errors.ts';
-import { checkRecipe, type RecipeCheck } from './check-recipe.ts';
+import { checkRecipe, hasEveryApiInSteps, type RecipeCheck } from './check-recipe.ts';
 import type { RecipeFile } from './files/read-file.ts';
 import { withEnums } from './learn/declared-values.ts';
 import type { Pattern } from './match/pattern.ts';
@@ -31,8 +31,8 @@ export async function visibleFileRecipe(file: RecipeFile, scope: RecipeScope): P
   const { plan } = file.recipe;
   if (!isInScope(plan, scope)) return undefined;
   const check = await checkRecipe(file.recipe, scope, { writes: true });
-  // Only a passed check shows which API a step without `api` is for, and so who may see the recipe.
-  if (!check.checked && !plan.steps.every((step) => step.api)) return undefined;
+  // Only a passed check shows which API a table or a step without `api` is for, and so who may see the recipe.
+  if (!check.checked && !(await hasEveryApiInSteps(file.recipe, scope))) return undefined;
   const key = check.checked || check.fault ? check : file;
   if (!compiled.has(key)) compiled.set(key, compileFile(file, check));
   return compiled.get(key);

@@ -16,11 +16,10 @@ const EVERYTHING = /^(all|any|both|\*|)$/i;
 /** Names the filter that an API applies to a list when an argument is left out, if it applies one. */
 export function defaultFilter({ name, type, default: value }: UnsetArgument): string[] {
   const word = plain(name);
-  if (PRESENTATION.test(word)) return [];
-  const all =
-    type.kind === 'string' ? type.enum?.find((choice) => choice !== '' && EVERYTHING.test(choice)) : undefined;
+  if (isPresentation(name)) return [];
+  const all = everything(type);
   if (value == null) {
-    return all && /stat(e|us)/.test(word)
+    return everyState({ name, type })
       ? [`${name} was not set, so the API may have listed only some rows; ${name}=${all} lists them all.`]
       : [];
   }
@@ -29,4 +28,22 @@ export function defaultFilter({ name, type, default: value }: UnsetArgument): st
     value === true ? /^(include|show|with|all)/ : value === false ? /^(only|exclude|hide)|only$/ : undefined;
   if (EVERYTHING.test(shown) || shown === '[]' || widens?.test(word)) return [];
   return [`The API applied ${name}=${shown} by default${all ? `; ${name}=${all} lists every row` : ''}.`];
+}
+
+export function isPresentation(argument: string): boolean {
+  return PRESENTATION.test(plain(argument));
+}
+
+/** The value with which a state or status argument lists every row, if it has one. */
+export function everyState({ name, type }: UnsetArgument): string | undefined {
+  return /stat(e|us)/.test(plain(name)) ? everything(type) : undefined;
+}
+
+/** The members of an enum, or of the enum in a list, as text. */
+export function choicesIn(type: ValueType): readonly string[] {
+  return type.kind === 'list' ? choicesIn(type.item) : ('enum' in type && type.enum?.map(String)) || [];
+}
+
+function everything(type: ValueType): string | undefined {
+  return choicesIn(type).find((choice) => choice !== '' && EVERYTHING.test(choice));
 }

@@ -21,8 +21,22 @@ export interface Driver<Kind extends Catalog = Catalog> {
   offering(catalogs: readonly Kind[], step: Step): readonly Kind[];
   /** Checks the step against the API, and gives it back with any body that came as JSON text parsed. */
   compile(catalog: Kind, step: Step): { step: Step; sources: readonly Source[] };
+  /** The step that reads an operation as a table. */
+  tableStep(catalog: Kind, operation: OperationOf<Kind>, read: TableRead): Step;
   /** The enums of the arguments that a compiled step gives. */
   argumentEnums(step: Step, operation: OperationOf<Kind>, catalog: Kind): NamedEnum[];
+}
+
+/** What a SELECT asks of an operation that it names as a table. Column names are in lower case. */
+export interface TableRead {
+  /** For its arguments. They may be `$name` references. */
+  readonly values: JsonObject;
+  /** Each column that is read, with any fields below it. An empty path stands for the whole row. */
+  readonly paths: readonly (readonly string[])[];
+  /** Every identifier in the SELECT, any of which may be a field of something that is read whole. */
+  readonly names: ReadonlySet<string>;
+  /** It looks up a row that the SQL only filters for, so that finding none is no error. */
+  readonly mayBeAbsent: boolean;
 }
 
 /** An enum that a request's argument or a response's field has. */

@@ -26,6 +26,7 @@ export const stepSchema = z.strictObject({
   max_rows: z.coerce.number().int().positive().optional().describe('Take a sample of at most this many rows a call.'),
   until: z.string().optional().describe('A SQL condition that ends paging on an ordered list.'),
   optional: z.union([z.boolean(), z.stringbool()]).optional().describe('A failed call is a warning.'),
+  allow_404: z.union([z.boolean(), z.stringbool()]).optional().describe('A 404 is no rows, and no failure.'),
 });
 
 /** @example { name: 'orders', api: 'shop', path: '/orders', query_params: { status: 'paid' } } */

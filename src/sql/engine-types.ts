@@ -2,6 +2,7 @@ import type { Json, JsonObject } from '../json.ts';
 import type { RowSet } from '../rows/row-set.ts';
 import type { Typing } from '../rows/typing-options.ts';
 import type { ValueType } from '../rows/value-type.ts';
+import type { Operand, SyntaxNode } from './analyze/syntax-tree.ts';
 
 /** A table as the runner hands it over. Immutable, so the engine may cache by its identity. */
 export interface Table {
@@ -121,10 +122,11 @@ export interface BareLimit {
   readonly byRowid: boolean;
 }
 
-export type Operand = { readonly literal: Json } | { readonly param: string };
-
 /** Every method refuses anything but one contained SELECT, and rejects with `signal.reason` once that is aborted. */
 export interface SqlEngine {
+  /** Reads a SELECT that may still name API tables, for compiling it to steps. Cached by text. */
+  parse(sql: string, signal: AbortSignal): Promise<{ sql: string; tree: SyntaxNode; facts: SqlFacts }>;
+  print(query: SyntaxNode, signal: AbortSignal): Promise<string>;
   /** Cached by text. */
   analyze(sql: string, signal: AbortSignal): Promise<SqlFacts>;
   /**

@@ -40,7 +40,12 @@ const PRINT = 'SELECT json_deserialize_sql(unnest($trees::VARCHAR[])::JSON)';
  */
 export function createEngine(config: SqlConfig, spoolRoot: SpoolRoot): SqlEngine {
   const pool = new WorkerPool(config, spoolRoot);
-  const analyzer = createAnalyzer(async (sql, signal) => (await textsOf(pool, PARSE, { sql }, signal)).join());
+  const parse = createAnalyzer(async (sql, signal) => (await textsOf(pool, PARSE, { sql }, signal)).join());
+  const analyzer = async (sql: string, signal: AbortSignal) => {
+    const analysis = await parse(sql, signal);
+    if (analysis.refusal) throw analysis.refusal;
+    return analysis;
+  };
   const analyze = async (sql: string, signal: AbortSignal) => analyzer(checkText(sql), signal);
   const printed = new LRUCache<string, string[]>({ maxSize: 2_000_000, sizeCalculation: (_, key) => key.length });
 
@@ -69,6 +74,8 @@ export function createEngine(config: SqlConfig, spoolRoot: SpoolRoot): SqlEngine
   }
 
   return {
+    parse: async (sql, signal) => parse(checkText(sql), signal),
+    print: async (query, signal) => (await print([{ node: query }], signal)).join(),
     analyze: async (sql, signal) => (await analyze(sql, signal)).facts,
     bind: async (query, signal) => (await execute(query, undefined, signal)).columns,
     run: execute,

@@ -92,7 +92,9 @@ async function tryOnce(
     'db.query.text': content(sql),
   };
   return inSpan(summary, { kind: 'client', attributes }, async (span) => {
-    const reply = await pool.run({ loads, sql, params, budget, stopAtBudget }, bytes, signal);
+    // A `for_each` and the SQL that reads its calls' rows may both hold a "top 3", and must agree on which those are.
+    const isRepeatable = request.asSent || tables.some(({ inputs }) => inputs);
+    const reply = await pool.run({ loads, sql, params, budget, stopAtBudget, isRepeatable }, bytes, signal);
     if ('selection' in reply) span.setAttribute('db.response.returned_rows', reply.selection.rowCount);
     else
       span

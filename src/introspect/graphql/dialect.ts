@@ -4,6 +4,7 @@ import { graphqlPaging } from '../paging.ts';
 import { graphqlDescriber } from './describer.ts';
 import { rootOf } from './schema-types.ts';
 import { graphqlEntries } from './search-entries.ts';
+import { graphqlTables } from './tables.ts';
 
 const PROBE = '{ __typename }';
 
@@ -13,6 +14,7 @@ export const graphqlDialect: Dialect<GraphqlCatalog> = {
   load: async (loading) => (await import('./load.ts')).loadGraphql(loading),
   searchEntries: graphqlEntries,
   describer: graphqlDescriber,
+  tables: graphqlTables,
 
   survey: ({ operations, schema, config }) => ({
     paging: operations

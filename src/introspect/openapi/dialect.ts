@@ -5,6 +5,7 @@ import { restDescriber } from './describer.ts';
 import { addExamples } from './examples.ts';
 import { loadOpenapi } from './load.ts';
 import { restEntries } from './search-entries.ts';
+import { restTables } from './tables.ts';
 
 const READING_WORD = /^(search|query|find|list|filter|lookup|count|get|fetch|retrieve)$/;
 
@@ -12,6 +13,7 @@ export const restDialect: Dialect<RestCatalog> = {
   label: 'REST',
   searchEntries: restEntries,
   describer: restDescriber,
+  tables: restTables,
 
   async load(loading) {
     const { openapi, examples, base_url: base, auth } = loading.config;

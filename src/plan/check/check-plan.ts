@@ -6,31 +6,43 @@ import type { Step } from '../../sources/step.ts';
 import { looksLikeWrite } from '../../sources/step.ts';
 import type { Column, SqlFacts, Table } from '../../sql/engine-types.ts';
 import { didYouMean } from '../../suggest.ts';
-import type { Plan } from '../schema.ts';
+import { compileSql } from '../compile/compile-sql.ts';
+import { type Plan, stepNames } from '../schema.ts';
 import { tableFrame } from '../tables.ts';
 import { checkSql, type KnownTable } from './check-sql.ts';
 import type { CheckContext, CheckedPlan, CheckedStep } from './checked-plan.ts';
+import { tableTarget } from './table-target.ts';
 
-/** Finds every fault that can be found before a request leaves. */
+/** Compiles the API tables that a plan's SQL names to steps, and finds every fault that can be found before a request leaves. */
 export async function checkPlan(plan: Plan, context: CheckContext): Promise<CheckedPlan> {
   const params = plan.params ?? {};
   const steps: CheckedStep[] = [];
   const known: KnownTable[] = [];
+  const notes = new Set<string>();
+  const names = stepNames(plan);
+  const target = tableTarget(names, steps, known, { ...context, params }, async (step, name, said) => {
+    for (const note of said) notes.add(note);
+    steps.push(await checkStep({ name, ...step }, name, params, known, context));
+  });
   for (const [index, step] of plan.steps.entries()) {
-    const name = step.name ?? defaultName(plan, index);
+    const name = names[index] as string;
     try {
-      steps.push(await checkStep(step, name, params, known, context));
+      const for_each = step.for_each && (await compileSql(step.for_each, target).catch(inForEach));
+      steps.push(await checkStep({ ...step, ...(for_each && { for_each }) }, name, params, known, context));
     } catch (error) {
       reportBlockedWrite(step, SluiceError.from(error), context);
       throw plan.steps.length > 1 ? inStep(name, error) : error;
     }
   }
-  const sql = plan.sql === undefined ? undefined : (await checkSql(plan.sql, params, known, context)).statement;
+  const text = plan.sql && (await compileSql(plan.sql, target));
+  const sql = text === undefined ? undefined : (await checkSql(text, params, known, context)).statement;
   return {
-    plan: { ...plan, steps: steps.map(({ step }) => step) },
+    plan: { ...plan, steps: steps.map(({ step }) => step), ...(text && { sql: text }) },
+    ...(steps.length > plan.steps.length && { written: plan }),
     params,
     steps,
     sql,
+    notes: [...notes],
     apis: [...new Set(steps.map(({ api }) => api))],
     writes: steps.some(({ writes }) => writes),
   };
@@ -143,6 +155,7 @@ function checkAccess(sources: readonly Source[], step: Step, mayWrite: boolean):
     }
   }
   const writes = sources.some(({ operation }) => operation.access === 'write');
+  if (writes && step.allow_404) throw new SluiceError('invalid_plan', 'A write cannot have "allow_404".');
   if (writes && step.optional)
     throw new SluiceError('invalid_plan', 'A write cannot be "optional": writes stop at the first failure.');
   return writes;
@@ -156,10 +169,4 @@ function knownTables(name: string, source: Source, id: number, inputs: readonly 
     key: `${id}:${table.name}:${JSON.stringify(inputs)}`,
   });
   return [describe(rows, source.table.exact), describe(meta, false)];
-}
-
-/** The first step without a name is `data`; later ones are `data_2`, `data_3`. */
-function defaultName({ steps }: Plan, index: number): string {
-  const before = steps.slice(0, index).filter(({ name }) => name === undefined).length;
-  return before === 0 ? 'data' : `data_${before + 1}`;
 }

@@ -6,8 +6,12 @@ import type { SqlEngine, SqlFacts } from '../../sql/engine-types.ts';
 import type { Plan } from '../schema.ts';
 
 export interface CheckedPlan {
-  /** As written, except that every step names its API. */
+  /** Every step names its API, and each API table in the SQL has become a step. */
   readonly plan: Plan;
+  /** The plan as it was written, where it named API tables. */
+  readonly written?: Plan;
+  /** What the caller should know of how those tables are read. */
+  readonly notes: readonly string[];
   readonly params: JsonObject;
   readonly steps: readonly CheckedStep[];
   readonly sql?: Statement;

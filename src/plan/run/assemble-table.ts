@@ -35,11 +35,13 @@ export interface TableData extends Completeness, Fetched {
   readonly total?: number;
 }
 
-/** What one call gave. It has neither a reading nor a failure if it was not needed. */
+/** What one call gave. It has only its input if it was not needed. */
 export interface CallOutcome {
   readonly input: JsonObject | undefined;
   readonly reading?: Reading;
   readonly failure?: SluiceError;
+  /** Its 404 means no rows. */
+  readonly isAbsent?: boolean;
 }
 
 const FAILURES_SHOWN = 10;
@@ -67,7 +69,7 @@ export function assemble(
   const sampled = readings.some(({ count, unread }) => count > max_rows || (unread && count >= max_rows));
   const partial =
     readings.some(({ count, unread }) => unread && count < max_rows) ||
-    answers.some(({ reading, failure }) => !reading && !failure);
+    answers.some(({ reading, failure, isAbsent }) => !reading && !failure && !isAbsent);
   const failures = answers.flatMap(({ input, failure }) =>
     failure ? [`A call failed, and its rows are missing. ${naming(input, failure).message}`] : [],
   );

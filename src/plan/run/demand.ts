@@ -3,7 +3,8 @@ import type { Page } from '../../paging/list.ts';
 import { namesSideList } from '../../paging/response/side-lists.ts';
 import { EVERY_FIELD, meansOneRow } from '../../paging/response/split-response.ts';
 import { paramNamed } from '../../sql/analyze/params.ts';
-import type { Budget, Operand, SqlFacts, Table } from '../../sql/engine-types.ts';
+import type { Operand } from '../../sql/analyze/syntax-tree.ts';
+import type { Budget, SqlFacts, Table } from '../../sql/engine-types.ts';
 import { hasRowidField } from '../../sql/types/table-types.ts';
 import type { CheckedPlan } from '../check/checked-plan.ts';
 

@@ -74,6 +74,7 @@ export async function runPlan(
   const warnings = [
     ...mismatches,
     ...fetched.flatMap(({ name, warnings }) => warnings.map(ofStep(name))),
+    ...checked.notes,
     ...schedule.gaps,
     ...(selection.warnings ?? []),
     ...(cut?.partial && cut.total === undefined

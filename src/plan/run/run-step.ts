@@ -109,11 +109,13 @@ async function read(
     run.workspace.echoes.notePlanned(call.request({ set: [] }));
     const input = inputs.rows[at];
     if (at > 0 && !demand.everyCall && count >= demand.rows) return { input };
+    let hasAnswered = false;
     try {
       const list = pagedList(source, call, run);
       const notes: string[] = [];
       const fetch: typeof list.fetch = async (position, options) => {
         const page = await list.fetch(position, { ...options, ...again });
+        hasAnswered = true;
         untyped ??= page.response.untyped;
         if (page.response.untyped?.format === 'csv') notes.push(...page.response.untyped.notes);
         return page;
@@ -127,6 +129,7 @@ async function read(
       run.signal.throwIfAborted();
       const failure = SluiceError.from(error);
       if (!again && failure instanceof NoListError) return { input };
+      if (step.step.allow_404 && !hasAnswered && failure.details.status === 404) return { input, isAbsent: true };
       const besideOthers = step.sources.length > 1 && failure.details.status === 200;
       if ((optional && failure.is('skippable')) || besideOthers) return { input, failure };
       throw naming(input, failure);

@@ -240,7 +240,7 @@ export class Schedule {
 
   /** Equal for steps that would fetch the same rows. */
   private keyOf(step: CheckedStep, writesBefore: number): string {
-    const { for_each, until, max_rows, optional } = step.step;
+    const { for_each, until, max_rows, optional, allow_404 } = step.step;
     const { params } = this.plan;
     const inRequests = step.sources.flatMap(({ needs, takes }) => [...needs, ...takes]).map((name) => params[name]);
     const inSql = [...(step.forEach?.facts.params ?? []), ...(step.until?.params ?? [])].map((name) =>
@@ -249,7 +249,8 @@ export class Schedule {
     const feeding = this.feeding(step).map(
       (each): JsonObject => ({ [each.name]: digestText(this.keys.get(each) ?? '') }),
     );
-    return stringifyJson([step.id, for_each, until, max_rows, optional, inRequests, inSql, feeding, writesBefore]);
+    const settings = [for_each, until, max_rows, optional, allow_404];
+    return stringifyJson([step.id, settings, inRequests, inSql, feeding, writesBefore]);
   }
 }
 

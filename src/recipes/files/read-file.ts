@@ -54,7 +54,8 @@ export function locateFault({ recipe, source }: RecipeFile, code: string, messag
   );
   const at = Math.max(blamed, 0);
   const step: Path = isObject(source.data) && source.data.steps ? ['steps', at] : [steps[0]?.query ? 'query' : 'path'];
-  const isSql = blamed < 0 && recipe.plan.sql && (code === 'sql_error' || /\bSQL\b/.test(message));
+  const isSql =
+    blamed < 0 && recipe.plan.sql && (steps.length === 0 || code === 'sql_error' || /\bSQL\b/.test(message));
   return `${source.locate?.(isSql ? ['sql'] : step)}: recipe "${recipe.name}" is set aside. ${message}`;
 }
 

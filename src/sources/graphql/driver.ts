@@ -8,9 +8,11 @@ import { variableEnums } from './argument-enums.ts';
 import { parseDocument, unknownMutation, validateAsWritten } from './document.ts';
 import { selectionOf } from './selection.ts';
 import { graphqlSource } from './source.ts';
+import { tableStep } from './table-step.ts';
 
 export const graphqlDriver: Driver<GraphqlCatalog> = {
   argumentEnums: (step, _, catalog) => variableEnums(step, catalog),
+  tableStep,
 
   /** Goes by the document's first root field. */
   offering(catalogs, step) {

@@ -20,6 +20,15 @@ export interface Written {
   readonly header: JsonObject;
 }
 
+/** Where a step writes a parameter's value. */
+export const STEP_FIELD_OF = {
+  path: 'path_params',
+  query: 'query_params',
+  querystring: 'query_params',
+  header: 'header_params',
+  cookie: 'header_params',
+} as const;
+
 /** Pairs each written value with its declared parameter, and sees that no required one is left out. */
 export function declaredArguments(
   operation: RestOperation,

@@ -4,9 +4,11 @@ import { argumentEnums } from './argument-enums.ts';
 import { withParsedBody } from './body.ts';
 import { addressOf, matchOperation, noSuchOperation } from './operation.ts';
 import { restSource } from './source.ts';
+import { tableStep } from './table-step.ts';
 
 export const restDriver: Driver<RestCatalog> = {
   argumentEnums,
+  tableStep: (_, operation, read) => tableStep(operation, read),
 
   offering(catalogs, step) {
     const address = addressOf(step);

@@ -13,7 +13,14 @@ import { sendAndWait } from '../poll.ts';
 import { literal, references, resolve } from '../references.ts';
 import type { Source, SourceCall } from '../source.ts';
 import type { Step } from '../step.ts';
-import { checkBody, declaredArguments, type ParameterValue, resolveArguments, sentArguments } from './arguments.ts';
+import {
+  checkBody,
+  declaredArguments,
+  type ParameterValue,
+  resolveArguments,
+  STEP_FIELD_OF,
+  sentArguments,
+} from './arguments.ts';
 import { listSpecOf } from './list.ts';
 import { type Address, type Match, placeholders } from './operation.ts';
 import { pageLike, pageOf } from './page.ts';
@@ -138,16 +145,9 @@ function beside(first: Page, position: Position, base: string): UpstreamRequest 
 }
 
 function literalValues(given: readonly ParameterValue[], body: Json | undefined): Step {
-  const fields = {
-    path: 'path_params',
-    query: 'query_params',
-    querystring: 'query_params',
-    header: 'header_params',
-    cookie: 'header_params',
-  } as const;
   const step: Step = body === undefined ? {} : { body: literal(body) };
   for (const { parameter, value } of given) {
-    const field = fields[parameter.in];
+    const field = STEP_FIELD_OF[parameter.in];
     step[field] = { ...step[field], [parameter.name]: literal(value) };
   }
   return step;

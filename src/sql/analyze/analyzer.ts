@@ -4,16 +4,18 @@ import { isReserved } from '../../rows/sql-text.ts';
 import type { SqlFacts } from '../engine-types.ts';
 import { type ColumnUsage, usageOf } from './column-usage.ts';
 import { factsOf } from './facts.ts';
-import { guard, notOneSelect } from './guard.ts';
+import { guard, notOneSelect, tableRefusal } from './guard.ts';
 import { mendIntervalParam, rewriteArrowLambdas, withPlainSpaces } from './rewrite.ts';
 import type { SyntaxNode } from './syntax-tree.ts';
 
-/** One SELECT that has passed the guard. `sql` is the text to run, after any rewriting. */
+/** One SELECT that has passed the guard, and may run unless it has a `refusal`. `sql` is its text after any rewriting. */
 export interface Analysis {
   readonly sql: string;
   readonly tree: SyntaxNode;
   readonly facts: SqlFacts;
   readonly usage: ColumnUsage;
+  /** Set where it names something that is not a step's table, such as an API's. */
+  readonly refusal: SluiceError | undefined;
 }
 
 /** Gives the output of DuckDB's `json_serialize_sql`. */
@@ -37,7 +39,7 @@ export function createAnalyzer(parse: Parser): (sql: string, signal: AbortSignal
     const withLambdas = rewriteArrowLambdas(sql, tree);
     if (withLambdas !== sql) ({ sql, tree } = await parseSelect(parse, withLambdas, signal));
     const usage = usageOf(tree);
-    const analysis = { sql, tree, usage, facts: factsOf(tree, usage) };
+    const analysis = { sql, tree, usage, facts: factsOf(tree, usage), refusal: tableRefusal(tree) };
     cache.set(written, analysis);
     return analysis;
   };

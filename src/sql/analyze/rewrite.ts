@@ -148,7 +148,7 @@ function replacing({ query_location: start = 0, query_location_length: length = 
 }
 
 /** Of edits that overlap, the first wins: the tree lists a node before its parts, and some nodes twice. */
-function applyEdits(sql: string, edits: readonly Edit[]): string {
+export function applyEdits(sql: string, edits: readonly Edit[]): string {
   if (edits.length === 0) return sql;
   const bytes = Buffer.from(sql);
   let result = '';

@@ -1,5 +1,4 @@
-import { exactNumber } from '../../json.ts';
-import type { Operand } from '../engine-types.ts';
+import { exactNumber, type Json } from '../../json.ts';
 
 /** The parts of `json_serialize_sql`'s output that Sluice reads. Expressions have a `class`; queries and sources do not. */
 export interface SyntaxNode {
@@ -86,6 +85,8 @@ export interface SyntaxNode {
   readonly condition?: SyntaxNode;
   readonly values?: readonly (readonly SyntaxNode[])[];
   readonly with_ordinality?: string;
+  readonly at_clause?: object;
+  readonly is_implicit?: boolean;
   readonly source?: SyntaxNode;
   readonly aggregates?: readonly SyntaxNode[];
   readonly star_expr?: SyntaxNode;
@@ -96,6 +97,8 @@ interface Order {
   readonly type: string;
   readonly expression: SyntaxNode;
 }
+
+export type Operand = { readonly literal: Json } | { readonly param: string };
 
 /** A part of the SQL, in UTF-8 bytes. */
 export interface ByteRange {

@@ -65,7 +65,7 @@ export class Database {
   async run(job: SqlJob): Promise<JobResult> {
     try {
       this.#restoreSpillFolder();
-      await this.#fitThreads(job.loads);
+      await this.#fitThreads(job);
       for (const load of job.loads) await this.#load(load);
       return { selection: await this.#select(job) };
     } catch (error) {
@@ -102,8 +102,8 @@ export class Database {
   }
 
   /** Small jobs run on one thread, where coordinating several would take longer than the work. */
-  async #fitThreads(loads: readonly TableLoad[]): Promise<void> {
-    const parallel = loads.some(({ count }) => count > FEW_ROWS);
+  async #fitThreads({ loads, isRepeatable }: SqlJob): Promise<void> {
+    const parallel = !isRepeatable && loads.some(({ count }) => count > FEW_ROWS);
     if (parallel !== this.#parallel) await this.#connection.run(parallel ? 'RESET threads' : 'SET threads = 1');
     this.#parallel = parallel;
   }

@@ -10,6 +10,8 @@ export interface SqlJob {
   /** Without a budget, the SQL is bound but not run. */
   readonly budget?: Budget;
   readonly stopAtBudget?: boolean;
+  /** Runs it on one thread, so that rows which tie in an ordering are picked alike each time. */
+  readonly isRepeatable?: boolean;
 }
 
 export type JobResult = { readonly selection: Selection } | { readonly error: string };
