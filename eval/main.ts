@@ -14,7 +14,7 @@ const options = program
   .option('--base-url <url>', 'an OpenAI-compatible server (default: OPENAI_BASE_URL)')
   .option('--model <name>', 'the model (default: OPENAI_MODEL); its key is read from OPENAI_API_KEY')
   .option('--api <api>', 'chat or responses')
-  .option('--output <output>', 'tools or json')
+  .option('--output <output>', 'tools, json or sql')
   .option('--reasoning-effort <effort>')
   .option('--max-turns <count>')
   .option('--context-tokens <count>')

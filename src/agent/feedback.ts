@@ -20,13 +20,13 @@ export function showResult({ columns, rows, row_count, truncated, complete, warn
 }
 
 export function showDoubts(doubts: readonly string[]): string {
-  return `The plan ran, but its result may be wrong:\n${asData(doubts.join('\n'))}\nCall answer with a corrected plan, or with the same plan if it is right.`;
+  return `The plan ran, but its result may be wrong:\n${asData(doubts.join('\n'))}\nAnswer with a corrected plan, or with the same one if it is right.`;
 }
 
 export function showError(error: SluiceError, isRepeat: boolean): string {
   const advice = isRepeat
     ? 'You sent this before. Change it, or say why it cannot be done.'
-    : 'Correct it and call again.';
+    : 'Correct it and send it again.';
   return `Failed (${error.code}):\n${asData(error.message)}\n${advice}`;
 }
 

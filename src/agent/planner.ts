@@ -1,12 +1,12 @@
 import type { ModelConfig } from '../config/types.ts';
-import { SluiceError } from '../errors.ts';
+import { invalidPlan, SluiceError } from '../errors.ts';
 import type { Result } from '../plan/result.ts';
 import { content, inSpan } from '../telemetry/span.ts';
 import { Conversation } from './conversation.ts';
 import { askForSummary } from './feedback.ts';
 import type { Model } from './model/types.ts';
 import { DATA_RULE } from './prompt.ts';
-import { toolsFor } from './tools.ts';
+import { TOOLS } from './tools.ts';
 import { converse } from './turns.ts';
 import type { Answer, Task } from './types.ts';
 
@@ -17,7 +17,11 @@ export class Planner {
   constructor(private readonly config: ModelConfig) {}
 
   /** A failure carries the tokens spent so far in `details.usage`. */
-  ask(task: Task): Promise<Answer> {
+  async ask(task: Task): Promise<Answer> {
+    if (task.writes && this.config.output === 'sql') {
+      const advice = 'Find the operation with search, and send a plan.';
+      throw invalidPlan(`With model.output set to sql, the model plans only reads. ${advice}`);
+    }
     const attributes = {
       'gen_ai.operation.name': 'invoke_agent',
       'gen_ai.provider.name': 'openai',
@@ -27,7 +31,7 @@ export class Planner {
       'input.value': content(task.question),
     };
     return inSpan('invoke_agent planner', { attributes }, async (span) => {
-      const conversation = new Conversation(await this.#connect(), toolsFor(task), task);
+      const conversation = new Conversation(await this.#connect(), TOOLS, task);
       try {
         const answer = await converse(conversation, task, this.config);
         span.setAttributes({ 'output.value': content(answer.text) });

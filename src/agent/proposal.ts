@@ -15,10 +15,11 @@ export interface Proposal {
 export async function readProposal(args: JsonObject, { engine, signal }: Task): Promise<Proposal> {
   const { name, description, recipe, ...fields } = readArguments(args);
   const label = { name: asText(name), description: asText(description) };
-  if (recipe && !fields.steps && !fields.path && !fields.query) {
+  const hasCall = fields.path || fields.query;
+  if (recipe && !fields.steps && !hasCall) {
     return { input: { recipe, params: fields.params ?? {}, ...(fields.sql ? { sql: fields.sql } : {}) } };
   }
-  if (fields.steps || !label.name || typeof fields.sql !== 'string') return { ...label, input: fields };
+  if (fields.steps || !hasCall || !label.name || typeof fields.sql !== 'string') return { ...label, input: fields };
   // SQL that does not parse is reported when the plan is checked.
   const { tables } = await engine.analyze(fields.sql, signal).catch(() => ({ tables: [] }));
   return { ...label, input: namesTable(label.name, tables) ? { name: label.name, ...fields } : fields };

@@ -66,7 +66,7 @@ export class ToolRunner {
     if (tool === 'inspect') return this.#inspect(await readProposal(fields, this.task));
     if (tool === 'search') return this.#search(String(fields.text ?? ''));
     const hint = didYouMean(tool, ['answer', 'inspect', 'search']);
-    throw invalidPlan(`There is no tool "${tool}". Operations are steps of a plan for answer.${hint}`);
+    throw invalidPlan(`There is no tool "${tool}". Operations are tables in a plan for answer.${hint}`);
   }
 
   async #answer(proposal: Proposal): Promise<string | undefined> {

@@ -25,7 +25,7 @@ export async function converse(conversation: Conversation, task: Task, config: M
   for (let turn = 1; turn <= config.max_turns && !runner.isStuck; turn++) {
     const status = turn === 1 ? 'Planning' : `Planning, turn ${turn} of ${config.max_turns}`;
     const reply = await conversation
-      .say(withNote(pending, showTurn(turn, config.max_turns)), { status })
+      .say(config.output === 'sql' ? pending : withNote(pending, showTurn(turn, config.max_turns)), { status })
       .catch((error) => {
         // If the model fails while reconsidering a plan that ran, the caller still gets that plan's result.
         if (!runner.candidate || SluiceError.from(error).code === 'cancelled') throw error;
@@ -57,7 +57,7 @@ function objectionTo({ text, calls, cutOff }: ModelReply): string | undefined {
     return 'Nothing was run. Call answer once, with one plan that covers the whole question.';
   }
   if (calls.length > 0) return undefined;
-  if (!text) return 'The reply was empty. Call answer, or say why the question cannot be answered.';
+  if (!text) return 'The reply was empty. Answer with a plan, or say why the question cannot be answered.';
   return PLAN_IN_TEXT.test(text) ? 'A plan written as text is not run. Call the answer tool with it.' : undefined;
 }
 

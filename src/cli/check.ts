@@ -1,26 +1,20 @@
-import type { Model } from '../agent/model/types.ts';
-import type { Config, ModelConfig } from '../config/types.ts';
+import type { Config } from '../config/types.ts';
 import { messageOf, SluiceError } from '../errors.ts';
 import type { Call, Gateway } from '../gateway/types.ts';
 import type { Catalog } from '../introspect/catalog.ts';
 import { DIALECTS } from '../introspect/dialects.ts';
 import { assertProtected } from '../server/http-listener.ts';
 import { describeApi } from './check-api.ts';
+import { checkModel } from './check-model.ts';
 import type { ConfigOptions } from './config-file.ts';
+import type { Finding } from './finding.ts';
 import { print } from './terminal.ts';
 import { withGateway } from './with-gateway.ts';
-
-interface Finding {
-  readonly subject: string;
-  readonly facts?: readonly string[];
-  readonly warnings?: readonly string[];
-  readonly faults?: readonly string[];
-}
 
 export async function check(options: ConfigOptions & { readonly strict?: boolean }): Promise<void> {
   const findings = await withGateway(options, async (gateway, call) => {
     const { config } = gateway;
-    const [apis, model] = await Promise.all([checkApis(gateway, call), checkModel(config.model, config, call)]);
+    const [apis, model] = await Promise.all([checkApis(gateway, call), checkModel(config, call)]);
     return [checkServer(config), ...apis, await checkRecipes(gateway), model];
   });
   for (const { subject, facts = [], warnings = [], faults = [] } of findings) {
@@ -75,27 +69,4 @@ async function checkRecipes(gateway: Gateway): Promise<Finding> {
   const faults = await gateway.recipeProblems();
   const usable = (await gateway.recipes()).filter(({ source }) => source === 'file');
   return { subject: 'recipes', facts: [`${usable.length} usable in ${gateway.config.recipes}`], faults };
-}
-
-async function checkModel(model: ModelConfig | undefined, { limits }: Config, { signal }: Call): Promise<Finding> {
-  if (!model) return { subject: 'model', facts: ['none is set: recipes and the calling assistant do the planning'] };
-  const { connectModel, shutdownDate } = await import('../agent/model/client.ts');
-  const timeout = AbortSignal.timeout(limits.deadline);
-  const trial = await tryToolCall(connectModel(model), AbortSignal.any([timeout, signal ?? timeout]));
-  const date = await shutdownDate(model, signal);
-  const shutdown = date ? [`Its shutdown date is ${date}. Set model.name or OPENAI_MODEL to a newer model.`] : [];
-  return { subject: `model ${model.name}`, ...trial, warnings: [...(trial.warnings ?? []), ...shutdown] };
-}
-
-async function tryToolCall(model: Model, signal: AbortSignal): Promise<Omit<Finding, 'subject'>> {
-  // Gemini refuses a tool that has no parameter.
-  const parameters = { type: 'object', properties: { note: { type: 'string' } } } as const;
-  const tools = [{ name: 'ready', description: 'Says that you are ready.', parameters }];
-  try {
-    const { calls } = await model({ messages: [{ role: 'user', text: 'Call the tool named ready.' }], tools }, signal);
-    const advice = 'It answered without calling the tool that it was asked to. If it cannot, set model.output to json.';
-    return { facts: ['answers'], warnings: calls.length > 0 ? [] : [advice] };
-  } catch (error) {
-    return { faults: [messageOf(error)] };
-  }
 }

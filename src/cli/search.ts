@@ -12,14 +12,22 @@ export async function search(words: readonly string[], options: CallOptions): Pr
   // Arguments and columns are too long for a table's cells, and they are what a plan's author is after.
   if (format === 'table') return print(describeSearch({ ...found, warnings: [] }));
   const rows = [
-    ...found.operations.map((hit) => [hit.api, hit.operation, hit.summary, hit.arguments, hit.columns]),
+    ...found.operations.map((hit) => [
+      hit.api,
+      hit.operation,
+      hit.summary,
+      hit.arguments,
+      hit.columns,
+      hit.table ?? null,
+    ]),
     ...found.recipes.map((recipe) => [
       recipe.apis.join(' '),
       `r_${recipe.name}`,
       recipe.description,
       recipe.input_schema.properties ?? null,
       null,
+      null,
     ]),
   ];
-  printRows({ columns: ['api', 'operation', 'summary', 'arguments', 'columns'], rows }, format);
+  printRows({ columns: ['api', 'operation', 'summary', 'arguments', 'columns', 'table'], rows }, format);
 }

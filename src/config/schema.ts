@@ -12,7 +12,10 @@ const model = z.strictObject({
   api: z.enum(['chat', 'responses']).optional().describe('`responses` for OpenAI itself, otherwise `chat`.'),
   headers: headers.default({}).describe('Sent with every model request.'),
   reasoning_effort: text.optional().describe('Passed to the model as it is.'),
-  output: z.enum(['tools', 'json']).default('tools').describe('`json` is for models that cannot call tools.'),
+  output: z
+    .enum(['tools', 'json', 'sql'])
+    .default('tools')
+    .describe('`sql` is for small models, and `json` for others that cannot call tools.'),
   max_turns: whole(1).prefault(8).describe('The most model calls for one question.'),
   context_tokens: whole(1).prefault(4000).describe('The budget for operation signatures in the prompt.'),
 });

@@ -1,7 +1,6 @@
 import type { PagingArguments } from '../paging/arguments.ts';
-import type { Catalog, OperationOf } from './catalog.ts';
+import type { Catalog, Operation, OperationOf } from './catalog.ts';
 import type { Detail } from './describe/detail.ts';
-import type { Properties, StepProperties } from './describe/json-schema.ts';
 import type { Loading } from './loading.ts';
 import type { SearchEntry, SearchMatch } from './search/entry.ts';
 import type { Tabulator } from './tables/route.ts';
@@ -28,18 +27,28 @@ type Spec<Kind> = Kind extends Catalog
   ? Omit<Kind, 'config' | 'fingerprint' | 'warnings'> & { readonly declared: readonly string[] }
   : never;
 
+/** How SQL reads an operation as a table, if it can. */
+type CallFor = (catalog: Catalog, operation: Operation) => string | undefined;
+
 /** How operations are shown to a model. */
 export interface Describer<Kind extends Catalog> {
   /** A result of the `search` tool, and what to search for to see the parts of it that were cut. */
   searchResult(match: SearchMatch<Kind>, detail: Detail): { view: OperationView; searchFor: string };
   /** The prompt's lines for what a search found. */
-  printMatches(catalog: Kind, matches: readonly { match: SearchMatch<Kind>; detail: Detail }[]): string[];
+  printMatches(
+    catalog: Kind,
+    matches: readonly { match: SearchMatch<Kind>; detail: Detail }[],
+    callFor: CallFor,
+  ): string[];
   /** The prompt's lines for a whole API. It may give up, with undefined, once they cannot fit in `chars`. */
-  printAll(catalog: Kind, operations: readonly OperationOf<Kind>[], chars: number): string[] | undefined;
+  printAll(
+    catalog: Kind,
+    operations: readonly OperationOf<Kind>[],
+    chars: number,
+    callFor: CallFor,
+  ): string[] | undefined;
   /** The heading under which an overview counts an operation, when there are too many to list. */
   groupOf(operation: OperationOf<Kind>): string;
-  /** The forms of step that call these operations. `fields` has the usual JSON Schema of each field of a step. */
-  stepSchemas(operations: readonly OperationOf<Kind>[], fields: Properties<'query' | 'for_each'>): StepProperties[];
 }
 
 /** An operation as a plan's author needs it. */

@@ -46,6 +46,17 @@ export async function alignOneRows<T extends Call>(calls: T[], names: ReadonlySe
   );
 }
 
+/** A longer response shows that a shorter one's round count was no cap. */
+export function withoutDisprovedCaps<T extends Call>(calls: readonly T[]): T[] {
+  const longest = calls.reduce((most, { reading }) => Math.max(most, reading?.first.rows.count ?? 0), 0);
+  return calls.map((call) => {
+    const { reading } = call;
+    if (!reading?.unproved || reading.count === 0 || reading.count >= longest) return call;
+    const notes = reading.notes.filter((note) => note !== reading.unproved);
+    return { ...call, reading: { ...reading, unproved: undefined, notes } };
+  });
+}
+
 function meansWholeResponses(calls: readonly Call[], names: ReadonlySet<string>): boolean {
   const whole = calls.flatMap(({ reading }) => (reading?.isOneRow ? [reading.first] : []));
   if (whole.some(({ keyed }) => keyed)) return true;

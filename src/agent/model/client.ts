@@ -7,6 +7,7 @@ import { noProxyHosts } from '../../upstream/transport.ts';
 import { explainFailure, requestedWait } from './failure.ts';
 import { withJsonOutput } from './json-output.ts';
 import { negotiatedProtocol } from './negotiate.ts';
+import { withSqlOutput } from './sql-output.ts';
 import { traced } from './trace.ts';
 import type { Model } from './types.ts';
 
@@ -34,7 +35,7 @@ export function connectModel(config: ModelConfig): Model {
       }
     }
   });
-  return config.output === 'json' ? withJsonOutput(model) : model;
+  return { tools: model, json: withJsonOutput(model), sql: withSqlOutput(model) }[config.output];
 }
 
 /** The day on which the server will stop serving the model, as YYYY-MM-DD, if its list of models gives one. */

@@ -1,4 +1,3 @@
-import { closed } from '../../introspect/describe/json-schema.ts';
 import { isObject, stringifyJson } from '../../json.ts';
 import { parseArguments } from './arguments.ts';
 import type { Message, Model, ModelReply, ObjectSchema, Tool } from './types.ts';
@@ -18,15 +17,19 @@ export function withJsonOutput(model: Model): Model {
   return async ({ messages, tools, textOnly }, signal) => {
     if (tools.length === 0) return model({ messages, tools }, signal);
     const all = [...tools, PLAIN_TEXT];
-    const transcript = messages.map(({ text }) => text).join('\n');
-    const schema = { anyOf: (textOnly ? [PLAIN_TEXT] : all).flatMap((tool) => turnSchemas(tool, transcript)) };
+    const schema = { anyOf: (textOnly ? [PLAIN_TEXT] : all).flatMap(turnSchemas) };
     return decode(await model({ messages: withoutToolRoles(messages, all), tools: [], schema }, signal), all);
   };
 }
 
-function turnSchemas({ name, parameters, constrained }: Tool, transcript: string): readonly ObjectSchema[] {
-  const forms = constrained?.(transcript) ?? [parameters];
-  return name === MAIN_TOOL ? forms : forms.map((form) => closed({ [name]: form }, {}));
+/** The schema of an object that has these properties and no others. */
+export function closed(required: Record<string, object>, optional: Record<string, object> = {}): ObjectSchema {
+  const properties = { ...required, ...optional };
+  return { type: 'object', properties, required: Object.keys(required), additionalProperties: false };
+}
+
+function turnSchemas({ name, parameters, forms = [parameters] }: Tool): readonly ObjectSchema[] {
+  return name === MAIN_TOOL ? forms : forms.map((form) => closed({ [name]: form }));
 }
 
 function withoutToolRoles(messages: readonly Message[], tools: readonly Tool[]): Message[] {

@@ -5,8 +5,8 @@ export interface Tool {
   readonly name: string;
   readonly description: string;
   readonly parameters: ObjectSchema;
-  /** Narrower alternatives to `parameters` for constrained decoding, given all that the model has read. */
-  constrained?(transcript: string): readonly ObjectSchema[];
+  /** Its arguments' forms under `output: json`, where an open object need not be written as text. */
+  readonly forms?: readonly ObjectSchema[];
 }
 
 export interface ObjectSchema {

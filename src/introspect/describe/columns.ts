@@ -2,16 +2,17 @@ import type { ApiConfig } from '../../config/types.ts';
 import { memoize, memoizeText } from '../../memoize.ts';
 import { layoutOf } from '../../rows/column-layout.ts';
 import { scalarType } from '../../rows/scalar-type.ts';
-import { sqlName } from '../../rows/sql-text.ts';
+import { quoteText, sqlName } from '../../rows/sql-text.ts';
 import { spell } from '../../rows/sql-type.ts';
 import type { ObjectType, ValueType } from '../../rows/value-type.ts';
 import { type Detail, listChoices, more, mostUseful, widthFor } from './detail.ts';
 
-/** A table's columns, each as `name TYPE`. */
+/** A table's columns, each as `name TYPE`. An enum is written briefly, or as `sql` would declare it. */
 export function describeColumns(
   row: ValueType | undefined,
   { dates, types }: Pick<ApiConfig, 'dates' | 'types'>,
   detail: Detail,
+  enums: 'brief' | 'sql' = 'brief',
 ): string[] {
   /** Maps a struct's fields to the first column that printed them, so that later columns can refer to it. */
   const spelled = new Map<string, string>();
@@ -27,7 +28,10 @@ export function describeColumns(
     if (type.kind === 'unknown' && type.name) return type.name;
     if (type.kind !== 'object' || type.fields.size === 0) {
       const sqlType = spell(scalarType(undefined, type, path, { dates, types }), 'shown');
-      return 'enum' in type && type.enum ? `${sqlType}(${listChoices(type.enum, detail)})` : sqlType;
+      if (!('enum' in type && type.enum)) return sqlType;
+      return enums === 'sql' && type.kind === 'string' && type.enum.length <= detail.choices
+        ? `ENUM(${type.enum.map(quoteText).join(', ')})`
+        : `${sqlType}(${listChoices(type.enum, detail)})`;
     }
     const { key, fields } = structOf(type);
     if (type.name && fields.length > 2 && spelled.has(key)) return `STRUCT(like ${spelled.get(key)})`;

@@ -4,6 +4,7 @@ import { DIALECTS } from '../dialects.ts';
 import type { SearchMatch } from '../search/entry.ts';
 import { find } from '../search/find.ts';
 import { detailFor } from '../search/search-operations.ts';
+import { callFor } from '../tables/tables.ts';
 import { charsFor, type Detail, LEAN, USUAL, WHOLE, wasCut } from './detail.ts';
 import { headingOf, outlineOf, usable } from './overview.ts';
 
@@ -68,7 +69,7 @@ function printHits(hits: readonly Shown[]): string {
   const catalogs = new Set(hits.map(({ match }) => match.catalog));
   return Array.from(catalogs, (catalog) => {
     const own = hits.filter(({ match }) => match.catalog === catalog);
-    const lines = DIALECTS[catalog.kind].describer.printMatches(catalog, own);
+    const lines = DIALECTS[catalog.kind].describer.printMatches(catalog, own, callFor);
     return [`Operations of ${catalog.config.name}:`, ...lines].join('\n');
   }).join('\n\n');
 }
@@ -94,7 +95,7 @@ function fullyPrinted(catalogs: readonly Catalog[], chars: number, writes: boole
 function printWhole(catalog: Catalog, chars: number, writes: boolean): string | undefined {
   const operations = usable(catalog, writes);
   if (operations.length * MIN_OPERATION_CHARS > chars) return undefined;
-  const lines = DIALECTS[catalog.kind].describer.printAll(catalog, operations, chars);
+  const lines = DIALECTS[catalog.kind].describer.printAll(catalog, operations, chars, callFor);
   return lines && [headingOf(catalog), ...lines].join('\n');
 }
 

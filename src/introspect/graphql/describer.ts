@@ -2,7 +2,6 @@ import type { GraphqlCatalog } from '../catalog.ts';
 import { noteOn } from '../describe/arguments.ts';
 import { describeColumns } from '../describe/columns.ts';
 import { type Detail, LEAN, USUAL, WHOLE } from '../describe/detail.ts';
-import { ANY_OBJECT } from '../describe/json-schema.ts';
 import type { Describer, OperationView } from '../dialect.ts';
 import type { SearchMatch } from '../search/entry.ts';
 import { givesMany, itemType } from './list-path.ts';
@@ -32,7 +31,6 @@ export const graphqlDescriber: Describer<GraphqlCatalog> = {
   },
 
   groupOf: ({ id }) => id,
-  stepSchemas: (_, { query, for_each }) => [{ required: { query }, optional: { variables: ANY_OBJECT, for_each } }],
 };
 
 function viewOf({ catalog, operation, routes }: SearchMatch<GraphqlCatalog>, detail: Detail): OperationView {

@@ -1,5 +1,7 @@
+import type { GraphQLNamedType } from 'graphql';
 import { rowsPath } from '../../paging/response/locate-rows.ts';
 import { plain } from '../../paging/vocabulary.ts';
+import type { ValueType } from '../../rows/value-type.ts';
 import type { GraphqlCatalog, GraphqlOperation } from '../catalog.ts';
 import { isPagingArgument } from '../describe/arguments.ts';
 import { graphqlPaging } from '../paging.ts';
@@ -25,7 +27,7 @@ export const graphqlTables: Tabulator<GraphqlCatalog> = {
     const [field, last = field] = [chain[0] as Field, chain.at(-1)];
     const paging = graphqlPaging(field, catalog.config.operations[operation.id]?.paging);
     return {
-      row: valueTypeOf(namedType(last.type), 2),
+      row: rowTypeOf(namedType(last.type)),
       isOpen: false,
       isItem: chain.length === 1 && isLookup(field),
       arguments: field.args.map((argument) => {
@@ -54,6 +56,19 @@ export function fieldsToRows(operation: GraphqlOperation, { schema, config }: Gr
   const last = chain.at(-1) as Field;
   const node = last.name === 'edges' ? fieldsOf(namedType(last.type)).filter(({ name }) => name === 'node') : [];
   return [...chain, ...wrappersOf(last), ...node];
+}
+
+/** A row's columns, and the plain fields in them. A connection shows its items and its counts, and not how it pages. */
+function rowTypeOf(type: GraphQLNamedType): ValueType {
+  if (fieldsOf(type).length === 0) return valueTypeOf(type, 0);
+  const columns = fieldsOf(type).map((field): [string, ValueType] => {
+    const [list] = wrappersOf(field);
+    const own = valueTypeOf(field.type, 1);
+    if (!list || own.kind !== 'object') return [field.name, own];
+    const counts = [...own.fields].filter(([, { kind }]) => kind === 'integer');
+    return [field.name, { kind: 'object', fields: new Map([[list.name, valueTypeOf(list.type, 1)], ...counts]) }];
+  });
+  return { kind: 'object', fields: new Map(columns) };
 }
 
 function isLookup(field: Field): boolean {

@@ -3,7 +3,6 @@ import type { RestCatalog, RestOperation } from '../catalog.ts';
 import { type Detail, WHOLE } from '../describe/detail.ts';
 import type { Describer } from '../dialect.ts';
 import { viewOf } from './operation-view.ts';
-import { stepSchemaOf } from './step-schema.ts';
 
 /** Matches a printed path parameter that adds nothing to what the path itself shows. */
 const OBVIOUS = /^[^:]*: (?:string|integer|number|any|uuid) \(required\)(?: \/\*.*)?$/;
@@ -19,19 +18,26 @@ export const restDescriber: Describer<RestCatalog> = {
     return { view, searchFor: `"${operation.id}"` };
   },
 
-  printMatches({ config }, matches) {
+  printMatches(catalog, matches, callFor) {
     const tables = new Map<string, string>();
-    return matches.map(({ match, detail }) => signatureOf(match.operation, config, detail, tables));
+    return matches.map(({ match: { operation }, detail }) =>
+      withCall(callFor(catalog, operation), signatureOf(operation, catalog.config, detail, tables)),
+    );
   },
 
-  printAll({ config }, operations) {
+  printAll(catalog, operations, _, callFor) {
     const tables = new Map<string, string>();
-    return operations.map((operation) => signatureOf(operation, config, WHOLE, tables));
+    return operations.map((operation) =>
+      withCall(callFor(catalog, operation), signatureOf(operation, catalog.config, WHOLE, tables)),
+    );
   },
 
   groupOf: ({ tags, path }) => tags[0] ?? path.split('/').find((part) => !/^(|api|v[\d.]+|\{.*)$/.test(part)) ?? '/',
-  stepSchemas: (operations, { for_each }) => operations.map((operation) => stepSchemaOf(operation, for_each)),
 };
+
+function withCall(call: string | undefined, signature: string): string {
+  return call ? `${call} = ${signature}` : signature;
+}
 
 /** Prints an operation for the prompt. `tables` holds the column lists printed so far, so that none is repeated. */
 function signatureOf(operation: RestOperation, config: ApiConfig, detail: Detail, tables: Map<string, string>): string {

@@ -2,6 +2,7 @@ import type { Catalog } from '../catalog.ts';
 import { type Detail, FULL, LEAN, USUAL, wasCut } from '../describe/detail.ts';
 import type { OperationView } from '../dialect.ts';
 import { DIALECTS } from '../dialects.ts';
+import { callFor } from '../tables/tables.ts';
 import type { SearchMatch } from './entry.ts';
 import { type FindOptions, find } from './find.ts';
 
@@ -13,6 +14,8 @@ export interface OperationHit extends OperationView {
   readonly api: string;
   /** `GET /orders`, or a root field. */
   readonly operation: string;
+  /** How SQL reads it, with a `?` for each required argument. Absent where only a step can call it. */
+  readonly table?: string;
   /** Present on an operation that changes something, which only `mutate` runs. */
   readonly write?: true;
 }
@@ -24,9 +27,11 @@ export function searchOperations(catalogs: readonly Catalog[], text: string, opt
     const { view, searchFor } = DIALECTS[catalog.kind].describer.searchResult(match, detailFor(match, rank));
     const shown = [view.columns, view.types ?? [], ...Object.values(view.arguments)].flat();
     const isCut = !isExact && view.columns.length > 0 && shown.some(wasCut);
+    const table = callFor(catalog, operation);
     return {
       api: operation.api,
       operation: operation.id,
+      ...(table && { table }),
       ...(operation.access === 'write' && { write: true }),
       ...view,
       ...(isCut && { note: `Search for ${searchFor} to see what was cut.` }),

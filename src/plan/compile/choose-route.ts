@@ -136,6 +136,8 @@ function narrows({ route, bindings }: Choice, plainer: Choice, { filters, column
   const shared = plainer.bindings.map(({ argument }) => argument.name);
   const extra = bindings.filter(({ argument }) => !shared.includes(argument.name));
   if (extra.length === 0 || bindings.length - extra.length < shared.length) return false;
+  // A route that takes any argument may as well ignore the list's filters.
+  if (route.isOpen && shared.length > requiredOf(plainer.route).length) return false;
   const listed = plainer.route.columns;
   // What is no column of the plainer route can only have been meant as an argument.
   if (listed && extra.every(({ column }) => column !== undefined && !listed.has(column))) return true;

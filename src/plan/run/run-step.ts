@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { SluiceError } from '../../errors.ts';
 import type { JsonObject } from '../../json.ts';
-import { alignOneRows, differsFrom, modelPage } from '../../paging/align-calls.ts';
+import { alignOneRows, differsFrom, modelPage, withoutDisprovedCaps } from '../../paging/align-calls.ts';
 import { withoutTotalOfPages } from '../../paging/csv-total.ts';
 import type { Page } from '../../paging/list.ts';
 import { readList } from '../../paging/read-list.ts';
@@ -143,13 +143,13 @@ async function read(
   const model = source.table.exact ? undefined : modelPage(alone, demand.names);
   count = 0;
   const align = (outcome: CallOutcome, at: number) => {
-    const { reading, failure } = outcome;
-    const isSettled = reading ? !model || !differsFrom(reading, model) : failure;
+    const { reading, failure, isAbsent } = outcome;
+    const isSettled = reading ? !model || !differsFrom(reading, model) : failure || isAbsent;
     if (!isSettled) return answer(calls[at] as SourceCall, at, { model });
     count += Math.min(reading?.count ?? 0, max_rows);
     return outcome;
   };
-  return alignOneRows(await pMap(alone, align, pace), demand.names, run.workspace.spool);
+  return alignOneRows(withoutDisprovedCaps(await pMap(alone, align, pace)), demand.names, run.workspace.spool);
 }
 
 async function write({ inputs }: Prepared, calls: readonly SourceCall[], run: Running): Promise<CallOutcome[]> {

@@ -64,10 +64,11 @@ export function describeOutcome(write: WriteRecord): string {
 }
 
 function describeOperation(hit: OperationHit): string {
-  const { api, operation, summary, write, rows, columns, meta, paths, types, note } = hit;
+  const { api, operation, table, summary, write, rows, columns, meta, paths, types, note } = hit;
   const lists = { ...hit.arguments, [rows === 'many' ? 'columns' : 'columns (one row)']: columns, _meta: meta };
   return [
     `${api}: ${operation}${write ? ' (write)' : ''}${summary && ` - ${summary}`}`,
+    ...(table ? [`table: ${table}`] : []),
     ...Object.entries(lists).flatMap(([label, items]) => (items?.length ? `${label}: ${items.join(', ')}` : [])),
     ...[paths, types, note].flatMap((lines) => lines ?? []),
   ].join('\n  ');

@@ -44,7 +44,7 @@ const jsonText = { ...string, description: 'JSON' };
 const { method, path, path_params, query_params, body, query, variables } = STEP_FIELDS;
 const flatStep = { method, path, path_params, query_params, body, query, variables };
 const planFields = Object.fromEntries(
-  Object.entries({ ...PLAN_FIELDS, recipe: string, ...flatStep }).map(([name, { type }]) => [
+  Object.entries({ sql: string, ...PLAN_FIELDS, recipe: string, ...flatStep }).map(([name, { type }]) => [
     name,
     type === 'string' ? string : jsonText,
   ]),
@@ -73,7 +73,7 @@ export const toolDefinitions: Readonly<Record<CoreTool, Omit<Tool, 'name'>>> = {
     title: 'Find operations',
     description:
       'Finds operations and recipes by keyword; no text gives an overview. Use before execute; not to ' +
-      'fetch data. Returns arguments, defaults and table columns.',
+      'fetch data. Returns tables, arguments and columns.',
     inputSchema: { type: 'object', properties: { text: string, limit: integer } },
     outputSchema: {
       type: 'object',
@@ -88,13 +88,12 @@ export const toolDefinitions: Readonly<Record<CoreTool, Omit<Tool, 'name'>>> = {
     annotations: { ...reads, openWorldHint: false },
   },
   execute: {
-    title: 'Run a plan',
+    title: 'Run SQL or a plan',
     description: [
-      'Runs a plan with no model: API calls, then one DuckDB SELECT. Use after search; not for writes. Returns columns, rows and a handle.',
-      'Each step is a table (default: data) of all its pages, so send no paging arguments. Objects are structs (a.b); unnest() lists. <name>_meta has envelope totals. A GraphQL table is its outermost list.',
-      'Step: name, api; REST method, path, path_params, query_params, header_params, body; or GraphQL query, variables. Extras: for_each (SELECT over earlier tables: a call per row, kept in _input), max_rows (sample), until (SQL condition ending an ordered list), optional (failure only warns), poll {field,equals}.',
-      '"$x" as a value takes a param or for_each column; $x in SQL binds a param.',
-      'steps: [{"name":"o","path":"/orders","query_params":{"status":"paid"}},{"name":"u","for_each":"SELECT DISTINCT user_id FROM o","path":"/users/{id}","path_params":{"id":"$user_id"}}] sql: SELECT u.name, sum(total) FROM o JOIN u ON u.id=user_id GROUP BY 1',
+      'Runs one DuckDB SELECT over API tables, with no model. Use after search, which names them; not for writes. Returns columns, rows and a handle.',
+      'sql: SELECT u.name, count(*) FROM shop.users u, shop.users_orders(id := u.id) o WHERE o.status = $s GROUP BY 1',
+      'A table has all its pages. name := value is an argument; a column makes a call per value. Objects are structs (a.b); unnest() lists. $x binds a param.',
+      'For a body or the extras, add steps, each a table (default: data). Step: name, api; REST method, path, path_params, query_params, header_params, body; or GraphQL query, variables (the outermost list is the table). Extras: for_each (SELECT: a call per row, kept in _input), max_rows (sample), until (SQL condition ending an ordered list), optional (failure only warns), poll {field,equals}. "$x" as a value takes a param or for_each column. <name>_meta has envelope totals.',
       'One step may be flat: {path,sql}. Or send {recipe,params}, or {handle,sql} to query the same tables again.',
     ].join('\n'),
     inputSchema: { type: 'object', properties: { ...planFields, handle: string } },

@@ -1,0 +1,67 @@
+import { sqlName } from '../../rows/sql-text.ts';
+import type { Catalog } from '../catalog.ts';
+import { find } from '../search/find.ts';
+import type { Route } from '../tables/route.ts';
+import {
+  type ApiTable,
+  qualifiedName,
+  requiredOf,
+  routesOf,
+  tableFor,
+  tablesNamed,
+  tablesOf,
+} from '../tables/tables.ts';
+import { describeColumns } from './columns.ts';
+import { charsFor, type Detail, LEAN, USUAL, WHOLE } from './detail.ts';
+import { firstSentence } from './shorten-text.ts';
+
+const MOST_HITS = 12;
+const MIN_TABLE_CHARS = 60;
+const SUMMARY_CHARS = 80;
+
+/** The tables as CREATE TABLE statements: all of them if they fit the budget, and otherwise those that the question calls for. */
+export function describeTables(catalogs: readonly Catalog[], question: string, tokens: number): string {
+  const chars = charsFor(tokens);
+  const all = catalogs.flatMap(tablesOf);
+  const print = (table: ApiTable, route: Route, detail: Detail) => createTable(table, route, detail, catalogs);
+  if (all.length * MIN_TABLE_CHARS <= chars) {
+    const whole = all.flatMap((table) => shownRoutes(table, all).map((route) => print(table, route, WHOLE))).join('\n');
+    if (whole.length <= chars) return whole;
+  }
+
+  const shown = new Map<Route, string>();
+  let room = chars;
+  for (const [rank, { catalog, operation, stems }] of find(catalogs, question, {
+    limit: MOST_HITS,
+    writes: false,
+  }).entries()) {
+    const table = tableFor(catalog, operation);
+    const route = table && routesOf(table).find((each) => each.operation === operation);
+    if (!route) continue;
+    const text = print(table, route, { ...(rank < 4 ? USUAL : LEAN), stems });
+    room -= text.length;
+    if (room >= 0 || shown.size === 0) shown.set(route, text);
+  }
+  return [...shown.values()].join('\n');
+}
+
+/** A route that only looks up a row of a list is left out, since `WHERE id = 7` on the list reaches it. */
+function shownRoutes(table: ApiTable, all: readonly ApiTable[]): Route[] {
+  const isBesideList = ({ operation }: Route) =>
+    all.some((other) => other.operations.includes(operation) && routesOf(other).some(({ isItem }) => !isItem));
+  return routesOf(table).filter((route) => !route.isItem || !isBesideList(route));
+}
+
+function createTable(table: ApiTable, route: Route, detail: Detail, catalogs: readonly Catalog[]): string {
+  const isUnique = catalogs.flatMap((catalog) => tablesNamed(catalog, table.name)).length === 1;
+  const name = isUnique ? sqlName(table.name) : qualifiedName(table);
+  const columns = describeColumns(route.row, table.catalog.config, detail, 'sql');
+  const required = requiredOf(route);
+  // A required argument that a column stands for needs no special syntax, which small models get wrong.
+  const keys = required.flatMap(({ selectsBy }) => [...(route.columns?.keys() ?? [])].find(selectsBy) ?? []);
+  const call = `${name}(${required.map((argument) => `${sqlName(argument.name)} := ...`).join(', ')})`;
+  const usage = keys.length === required.length ? `filter or join it on ${keys.join(' and ')}` : `write it as ${call}`;
+  const about = firstSentence(route.operation.summary, SUMMARY_CHARS).replace(/\.$/, '');
+  const remarks = [about, required.length > 0 && `Always ${usage}`].filter(Boolean).join('. ');
+  return `CREATE TABLE ${name} (${columns.join(', ')});${remarks && ` -- ${remarks}`}`;
+}
