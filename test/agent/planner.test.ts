@@ -130,7 +130,7 @@ describe('self-correction', () => {
     [
       'a for_each that reads its own step',
       answer({ ...COUNT, for_each: 'SELECT id FROM data' }),
-      'for_each: The SQL reads',
+      'for_each: There is no table "data"',
     ],
     ['an empty reply', {}, 'empty'],
     ['a plan written as text', { text: JSON.stringify(COUNT) }, 'not run'],

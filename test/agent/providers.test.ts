@@ -44,8 +44,8 @@ describe.each(['chat', 'responses'])('the %s API', (api) => {
     const { body, messages } = model.requests[3] ?? expect.unreachable();
     expect(body.tools).toBeUndefined();
     const schema = JSON.stringify(model.requests[0]?.body[api === 'chat' ? 'response_format' : 'text']);
-    expect(schema).toContain('"path":{"const":"/orders/{id}"}');
-    expect(schema).not.toContain('refund');
+    expect(schema).toContain('"required":["name","description","params","sql"]');
+    expect(schema).toContain('"query_params":{"type":"object","additionalProperties":true}');
     expect(new Set(messages.map(({ role }) => role ?? 'assistant'))).toEqual(new Set(['system', 'user', 'assistant']));
   });
 });

@@ -68,9 +68,13 @@ test('what ask learns can be listed, promoted and removed', async () => {
   expect(stdout).toBe(await readFile(join(dir, 'recipes/order_count.yaml'), 'utf8'));
 });
 
-test('search shows operations, and a mistyped API is named', async () => {
+test('search shows tables, run takes SQL, and a mistyped API is named', async () => {
   const dir = await saveConfig({ apis: { shop: { openapi: (await startShop()).openapi } } });
-  expect((await sluice(dir, ['search', 'list', 'orders'])).stdout).toMatch(/^shop: GET \/orders .*\n.*customer/m);
+  expect((await sluice(dir, ['search', 'list', 'orders'])).stdout).toMatch(
+    /^shop: GET \/orders .*\n {2}table: shop.orders\n.*customer/m,
+  );
+  const select = 'SELECT count(*) AS n FROM shop.orders WHERE id = $id';
+  expect((await sluice(dir, ['run', select, '-p', 'id=2', '--format', 'csv'])).stdout).toMatch(/^n\s+1\s*$/);
   expect((await sluice(dir, ['search', '--api', 'shpo'])).stderr).toContain('Did you mean "shop"?');
 });
 
@@ -87,6 +91,18 @@ test('check reports what works', async () => {
   expect([code, shop.writes()]).toEqual([0, []]);
 });
 
+test('check says which outputs the model can do', async () => {
+  const model = await scriptedModel(({ body }) =>
+    body.tools
+      ? Response.json({ error: { message: 'no tools' } }, { status: 400 })
+      : { text: 'SELECT count(*) FROM orders' },
+  );
+  onTestFinished(() => model.close());
+  const { code, stdout } = await sluice(await saveConfig({ apis: {}, model: model.config }), ['check']);
+  expect(stdout).toMatch(/can do output: sql\n.*no tools.*Set model.output to sql\./);
+  expect(code).toBe(1);
+});
+
 test("check reports the model's shutdown date", async () => {
   const data = [
     { id: 'other', shutdown_date: '2030-01-01' },
@@ -97,7 +113,7 @@ test("check reports the model's shutdown date", async () => {
   );
   onTestFinished(() => model.close());
   const { code, stdout } = await sluice(await saveConfig({ apis: {}, model: model.config }), ['check']);
-  expect(stdout).toMatch(/warn model scripted\n.*answers\n.*shutdown date is 2031-04-01.*model\.name/);
+  expect(stdout).toMatch(/warn model scripted\n.*answers.*\n.*shutdown date is 2031-04-01.*model\.name/);
   expect(code).toBe(0);
 });
 

@@ -1,4 +1,8 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { giteaQuestions } from '../../eval/gitea-questions.ts';
+import { isRight } from '../../eval/grade.ts';
+import type { Result } from '../../src/plan/result.ts';
+import { GITEA_SQL } from '../eval/reference-sql.ts';
 import { connect, startSluice } from '../support/mcp.ts';
 import { answer, scriptedModel } from '../support/scripted-model.ts';
 import { startGitea } from './support/gitea.ts';
@@ -26,6 +30,21 @@ async function mounted(entry: object = {}, config: object = {}) {
   });
   return connect(`${url}/mcp/gitea`);
 }
+
+test('each question of the eval has a right plan that is only SQL', async () => {
+  const client = await mounted();
+  const questions = giteaQuestions(gitea.truth);
+  expect(GITEA_SQL).toHaveLength(questions.length);
+  for (const [at, question] of questions.entries()) {
+    const result = await client.call('gitea_execute', { sql: GITEA_SQL[at] });
+    expect(isRight(question, result as unknown as Result), `${question.text} ${JSON.stringify(result)}`).toBe(true);
+  }
+  const lookup = "SELECT title FROM repos_issues WHERE owner = 'alice' AND repo = 'widgets' AND index = $n";
+  expect(await client.call('gitea_execute', { sql: lookup, params: { n: 9999 } })).toMatchObject({
+    rows: [],
+    requests: 1,
+  });
+});
 
 test('issue counts by label, through query and execute', async () => {
   const model = await scriptedModel([answer(BY_LABEL)]);

@@ -13,17 +13,17 @@ test('a small API goes in whole, whatever the question', async () => {
   expect(context).toEqual({
     specific: '',
     stable: `API shop (REST): Amounts are in cents.
-GET /orders - List orders
+shop.orders = GET /orders - List orders
   query_params: state: open|paid = "open", min: number /* The lowest total, in cents */
   rows: id BIGINT, "group" VARCHAR, placed_on VARCHAR, paid_at TIMESTAMPTZ, lines STRUCT(sku VARCHAR, "unit price" DECIMAL)[], replaces Order
   meta: total BIGINT
-GET /orders/{id} - Get an order
+shop.orders(id := ?) = GET /orders/{id} - Get an order
   one row: as GET /orders
-GET /customers
+shop.customers = GET /customers
   rows: id BIGINT, name VARCHAR, loyaltyTier VARCHAR
-GET /customers/{id}/shipments
+shop.customers_shipments(id := ?) = GET /customers/{id}/shipments
   rows: id BIGINT, carrier VARCHAR
-GET /stock
+shop.stock = GET /stock
   columns not declared: inspect first`,
   });
   expect(encode(context.stable).length).toBeLessThan(400);
@@ -59,7 +59,7 @@ test('a small API stays whole beside a large one', async () => {
   const catalogs = [await loadSpec(shopSpec(900)), await loadSdl(trackerSdl(), {}, { name: 'tracker' })];
   const { stable, specific } = describeForModel(catalogs, 'orders and tickets', options);
   expect(stable).toContain('type Reaction { emoji: String }');
-  expect(specific).toMatch(/^Operations of shop:\nGET \/orders/);
+  expect(specific).toMatch(/^Operations of shop:\nshop.orders = GET \/orders/);
 });
 
 test("the model's search shows an operation in full when it is named, and nothing when nothing matches", async () => {

@@ -18,6 +18,7 @@ describe('a REST hit', () => {
       {
         api: 'shop',
         operation: 'GET /orders',
+        table: 'shop.orders',
         summary: 'List orders',
         arguments: { query_params: ['state: open|paid = "open"', 'min: number /* The lowest total, in cents */'] },
         rows: 'many',

@@ -153,7 +153,7 @@ describe('a plan is checked before any request', () => {
     [{ path: '/traced', header_params: { Authorization: 'Bearer mine' } }, 'may not set'],
     [{ path: '/traced', header_params: { 'x-tenant': 'other' } }, 'may not set'],
     [{ path: '/traced', header_params: { 'X-Trace': 'a\r\nb: c' } }, 'line break'],
-    [{}, 'needs a `path`'],
+    [{}, 'needs `sql`, a `path`'],
   ])('%j', async (plan, message) => {
     const { failure, requests } = await shop();
     expect((await failure(plan)).message).toContain(message);

@@ -70,7 +70,7 @@ export async function readTable(
  * The step's table, or a subquery over it where the rows must be matched to their calls, or an argument is read as a column.
  *
  * @example
- * (SELECT i.* FROM (SELECT r.name AS repo) AS _row JOIN issues_1 AS i ON i._input.repo = _row.repo)
+ * (SELECT i.* FROM (SELECT r.name) AS _row(repo), issues_1 AS i WHERE i._input.repo = _row.repo)
  */
 async function sourceOver(step: string, relation: Relation, route: Route, sent: readonly Sent[], reading: Reading) {
   const { resolver, renderer, facts } = reading;
@@ -96,12 +96,13 @@ async function sourceOver(step: string, relation: Relation, route: Route, sent: 
     )),
   ];
   // The arguments are worked out before the table comes into view, so that its columns cannot capture their names.
-  const row = await Promise.all(lateral.map(({ node, input }) => aliased(node, input)));
+  const row = await Promise.all(lateral.map(({ node }) => renderer.expression(node)));
+  const keys = lateral.map(({ input = '' }) => sqlName(input));
   const conditions = [
-    ...lateral.map((each) => `${inputOf(each)} = _row.${sqlName(each.input ?? '')}`),
+    ...lateral.map((each, at) => `${inputOf(each)} = _row.${keys[at]}`),
     ...matched.map((each) => `${inputOf(each)} = ${own}.${sqlName(each.column ?? '')}`),
   ];
-  const from = `${row.length > 0 ? `(SELECT ${row.join(', ')}) AS _row, ` : ''}${step} AS ${own}`;
+  const from = `${row.length > 0 ? `(SELECT ${row.join(', ')}) AS _row(${keys.join(', ')}), ` : ''}${step} AS ${own}`;
   return `(SELECT ${columns.join(', ')} FROM ${from}${conditions.length > 0 ? ` WHERE ${conditions.join(' AND ')}` : ''})`;
 }
 

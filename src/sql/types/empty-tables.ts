@@ -24,6 +24,8 @@ export function addColumnsToEmptyTables(
     for (const name of wanted) claimed.add(name);
     for (const name of [...namesOf(typed), 'rowid', ...(typed.inputs.length > 0 ? ['_input'] : [])])
       wanted.delete(name);
+    // `* EXCLUDE (_input)` must leave a column.
+    if (usage.star && usage.names.has('_input') && wanted.size + typed.columns.length === 0) wanted.add('value');
     const added = [...wanted].map((name) => ({ name, path: [name], type: nullType(usage.usedAs.get(name)) }));
     return { ...typed, columns: [...typed.columns, ...added] };
   });
