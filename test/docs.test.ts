@@ -25,7 +25,8 @@ const examples = PAGES.flatMap((page) =>
     value: parse(text),
   })),
 );
-const isPlan = ({ value }: (typeof examples)[number]) => ['steps', 'path', 'query'].some((key) => key in value);
+const isPlan = ({ value }: (typeof examples)[number]) =>
+  typeof value.sql === 'string' || ['steps', 'path', 'query'].some((key) => key in value);
 
 test.each(examples.filter((example) => !isPlan(example)))('$title loads as config', async ({ text, value }) => {
   const isPartOfApi = Object.keys(value).every((key) => API_KEYS.includes(key));

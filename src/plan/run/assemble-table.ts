@@ -86,7 +86,8 @@ export function assemble(
         answers.map(({ reading }) => reading),
       );
   // Every reason why this table feeds no write. A reading adds those that leave the result complete.
-  const ownBlockers = new Set([...missing, ...ignored, ...readings.flatMap((each) => each.unproved ?? [])]);
+  const absent = answers.some(({ isAbsent }) => isAbsent) ? ['A 404 does not prove that a row is absent.'] : [];
+  const ownBlockers = new Set([...missing, ...ignored, ...absent, ...readings.flatMap((each) => each.unproved ?? [])]);
   const data: TableData = {
     source,
     table: {

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchDir } from '../../support/mcp.ts';
-import { get, listOf, mountRest } from '../../support/mount.ts';
+import { get, listOf, mountRest, numbered } from '../../support/mount.ts';
 import { NOTES, ORDERS, PATHS, shop } from './shop.ts';
 
 /** The shop, and a way to see which calls a SELECT makes, without their pages. */
@@ -117,6 +117,23 @@ test('SQL on a handle means the whole table, and fetches only what is new', asyn
   expect(await run({ handle, params: { tier: 'basic' } })).toMatchObject({ rows: [[4]], requests: 1 });
   expect(await run({ handle, sql: 'SELECT count(*) FROM customers' })).toMatchObject({ rows: [[7]], requests: 1 });
   expect(await run({ handle, sql: 'SELECT max(id) FROM shop.customers' })).toMatchObject({ rows: [[7]], requests: 0 });
+});
+
+test('a table may feed a write, but its 404 proves nothing', async () => {
+  const paths = { ...PATHS, '/api/v1/orders/{id}/close': { post: {} } };
+  const { gateway } = await mounted({ api: { allow: { writes: ['POST /api/v1/orders/*/close'] } } }, paths);
+  const close = (for_each: string) =>
+    gateway.mutate({ method: 'POST', path: '/api/v1/orders/{id}/close', for_each, dry_run: true });
+  expect((await close('SELECT id FROM orders WHERE id = 3')).writes).toMatchObject([{ outcome: 'planned' }]);
+  await expect(close('SELECT 1 AS id WHERE NOT EXISTS (FROM orders WHERE id = 99)')).rejects.toThrow(
+    '404 does not prove',
+  );
+});
+
+test('a longer response of the same step shows that a round count was no cap', async () => {
+  const { run } = await mountRest({ '/a/{n}/b': get() }, ({ path }) => numbered(Number(path.split('/')[2])));
+  const { warnings } = await run({ sql: 'SELECT count(*) FROM (VALUES (10), (13), (20)) v(k), a_b(n := k)' });
+  expect(warnings).toEqual([expect.stringContaining('exactly 20 rows')]);
 });
 
 test('a recipe may be only SQL, and is for those who may read its tables', async () => {
