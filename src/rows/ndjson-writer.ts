@@ -4,7 +4,7 @@ import type { Spool } from './spool.ts';
 
 const IN_MEMORY = 64 << 10;
 /** Once a spool is this large, all but tiny lists go to files. */
-const LARGE_SPOOL = 256 << 10;
+const LARGE_SPOOL = 8 << 20;
 const TINY = 4 << 10;
 const WRITE_SIZE = 256 << 10;
 /** A piece this large is written straight to the file, which is cheaper than copying it to the buffer. */
@@ -43,12 +43,14 @@ export class NdjsonWriter {
     if (this.#buffered >= WRITE_SIZE) this.#flush();
   }
 
-  finish(): Stored {
+  /** Rows that stay in memory may be moved to a file later, and `onMove` is then told where they are. */
+  finish(onMove: (stored: Stored) => void): Stored {
     if (this.#file || this.bytes > (this.#spool.bytes > LARGE_SPOOL ? TINY : IN_MEMORY)) return this.#flush();
     // Node cuts small buffers from a shared slab, and a list that is kept would keep the whole slab alive.
     const own = Buffer.allocUnsafeSlow(this.#buffered);
     let at = 0;
     for (const piece of this.#pieces.splice(0)) at += piece.copy(own, at);
+    if (own.length > TINY) this.#spool.holdInMemory(own, onMove);
     return own;
   }
 

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { diskFailure } from './disk-errors.ts';
 
-/** NDJSON, as bytes in memory or as the path of a file. Each row ends in a newline. */
-export type Stored = Uint8Array | string;
+/** NDJSON, as bytes in memory, as the path of a file, or as a part of a file. Each row ends in a newline. */
+export type Stored = Uint8Array | string | { readonly file: string; readonly start: number; readonly length: number };
 
 export const NEWLINE = 10;
 const BLOCK = 1 << 18;
@@ -29,9 +29,11 @@ export function* linesOf(block: Buffer): Generator<Buffer> {
 }
 
 export function readAt(stored: Stored, position: number, length: number): Buffer {
-  if (typeof stored !== 'string') {
+  if (stored instanceof Uint8Array) {
     return Buffer.from(stored.buffer, stored.byteOffset, stored.length).subarray(position, position + length);
   }
+  if (typeof stored !== 'string')
+    return readAt(stored.file, stored.start + position, Math.max(0, Math.min(length, stored.length - position)));
   let file: number | undefined;
   try {
     file = openSync(stored, 'r');

@@ -13,25 +13,31 @@ const OWN_BYTES = 400;
 
 /** The elements of one JSON array, kept as NDJSON. */
 export class RowSet {
-  readonly stored: Stored;
+  stored: Stored;
   readonly bytes: number;
   /** No row has more bytes than this. */
   readonly widest: number;
   readonly count: number;
   readonly shape: Shape;
   readonly repeatsKeys: boolean;
-  /** About how many bytes of memory it keeps alive: its shape, and its rows unless they are in a file. */
-  readonly memory: number;
+  readonly #shapeBytes: number;
   #type?: ValueType;
 
   constructor(lines: NdjsonWriter, scanned: ScannedRows) {
-    this.stored = lines.finish();
+    this.stored = lines.finish((moved) => {
+      this.stored = moved;
+    });
     this.bytes = lines.bytes;
     this.widest = lines.widest;
     this.count = scanned.count;
     this.shape = scanned.shape;
     this.repeatsKeys = scanned.repeatsKeys;
-    this.memory = OWN_BYTES + compactShape(scanned.shape) + (typeof this.stored === 'string' ? 0 : this.bytes);
+    this.#shapeBytes = compactShape(scanned.shape);
+  }
+
+  /** About how many bytes of memory it keeps alive: its shape, and its rows unless they are in a file. */
+  get memory(): number {
+    return OWN_BYTES + this.#shapeBytes + (this.stored instanceof Uint8Array ? this.bytes : 0);
   }
 
   /** The observed type of one element. */

@@ -4,12 +4,15 @@ import { hostname, tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import { codeOf, SluiceError } from '../errors.ts';
 import { diskFailure, isDiskFull } from './disk-errors.ts';
+import type { Stored } from './ndjson.ts';
 import { TempFolder } from './temp-folder.ts';
 
 /** Containers that share a temporary folder do not share process ids, so a folder names its host too. */
 const PREFIX = `sluice-spool-${hostname().replace(/\W/g, '_')}-`;
 /** A container's next start often gets the same process id; the start time tells the two apart. */
 const SELF = `${PREFIX}${process.pid}-${Math.round(performance.timeOrigin)}-`;
+
+const KEPT_IN_MEMORY = 256 << 10;
 
 /** What has run out: the bytes that `limits.spool_bytes` allows, or the disk itself. */
 export type Shortage = 'cap' | 'disk';
@@ -100,6 +103,7 @@ export class SpoolRoot {
 export class Spool {
   readonly #root: SpoolRoot;
   readonly #files = new Set<string>();
+  readonly #inMemory: { readonly bytes: Uint8Array; onMove(stored: Stored): void }[] = [];
   #folder?: TempFolder;
   #names = 0;
   #bytes = 0;
@@ -170,6 +174,32 @@ export class Spool {
     }
   }
 
+  holdInMemory(bytes: Uint8Array, onMove: (stored: Stored) => void): void {
+    this.#inMemory.push({ bytes, onMove });
+  }
+
+  /**
+   * Moves the lists that are in memory to one file, unless they are few. A call reads its pages faster from memory, but a
+   * handle keeps them for minutes. If the disk fails they stay, and count towards the handles' memory.
+   */
+  spill(): void {
+    const held = this.#inMemory.splice(0);
+    if (held.reduce((sum, { bytes }) => sum + bytes.length, 0) <= KEPT_IN_MEMORY) return;
+    let file: string | undefined;
+    try {
+      file = this.newFile();
+      this.write(file, Buffer.concat(held.map(({ bytes }) => bytes)), 0);
+    } catch {
+      if (file) this.removeFile(file);
+      return;
+    }
+    let start = 0;
+    for (const { bytes, onMove } of held) {
+      onMove({ file, start, length: bytes.length });
+      start += bytes.length;
+    }
+  }
+
   removeFile(file: string): void {
     if (this.#files.delete(file) && this.#folder?.isIntact()) rmSync(file, { force: true });
   }
@@ -180,6 +210,7 @@ export class Spool {
     if (this.#folder) this.#root.removeFolder(this.#folder);
     this.#folder = undefined;
     this.#files.clear();
+    this.#inMemory.length = 0;
   }
 
   #assertOpen(): void {

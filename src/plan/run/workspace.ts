@@ -42,6 +42,7 @@ export class Workspace {
       ({ partial, source, firstPages }) => partial || source.nested?.length || firstPages.length,
     );
     if (!mayReadOn) this.replies.clear();
+    this.spool.spill();
     for (const [key, reply] of this.replies) this.replies.set(key, { ...reply, stale: true });
   }
 
