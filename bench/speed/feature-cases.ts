@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { answer, scriptedModel } from '../../test/support/scripted-model.ts';
 import { figure } from '../rig/figures.ts';
-import { topFive } from '../rig/orders.ts';
+import { topFive, topFiveSql } from '../rig/orders.ts';
 import { fanOutPlan, graphqlPlan, listPlan } from '../rig/plans.ts';
 import type { Line } from './line.ts';
 import { race, type Work } from './race.ts';
@@ -46,6 +46,26 @@ export const FEATURE_CASES: Record<string, Case> = {
         target: { faster: 6 },
       },
     ];
+  },
+
+  async tables(stage) {
+    const client = await stage.warmSluice();
+    const over = (tables: string) => ({ sql: topFiveSql().replace('FROM data', `FROM ${tables}`) });
+    const cases = [
+      ['20 rows', 20, over('shop.batches(size := 20)'), listPlan('batches', 20)],
+      ['100,000 rows', 100_000, over('shop.batches(size := 100000)'), listPlan('batches', 100_000)],
+      ['5 correlated calls', 5, over('range(5) r, shop.orders(id := r.range)'), fanOutPlan(5, {})],
+      ['100 correlated calls', 100, over('range(100) r, shop.orders(id := r.range)'), fanOutPlan(100, {})],
+    ] as const;
+    const lines: Line[] = [];
+    for (const [label, size, sql, steps] of cases) {
+      const times = await race({
+        sluice: checked(client, 'execute', sql, topFive(size)),
+        reference: checked(client, 'execute', steps, topFive(size)),
+      });
+      lines.push({ label: `Only SQL, ${label}`, against: 'the same as steps', ...times, target: { within: 1.15 } });
+    }
+    return lines;
   },
 
   async graphql(stage) {

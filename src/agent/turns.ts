@@ -58,7 +58,9 @@ function objectionTo({ text, calls, cutOff }: ModelReply): string | undefined {
   }
   if (calls.length > 0) return undefined;
   if (!text) return 'The reply was empty. Answer with a plan, or say why the question cannot be answered.';
-  return PLAN_IN_TEXT.test(text) ? 'A plan written as text is not run. Call the answer tool with it.' : undefined;
+  return PLAN_IN_TEXT.test(text)
+    ? 'A plan written in that form is not run. Send it as the instructions say.'
+    : undefined;
 }
 
 /** Every call needs its own result before the model can be asked again. */

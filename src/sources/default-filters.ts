@@ -36,7 +36,11 @@ export function isPresentation(argument: string): boolean {
 
 /** The value with which a state or status argument lists every row, if it has one. */
 export function everyState({ name, type }: UnsetArgument): string | undefined {
-  return /stat(e|us)/.test(plain(name)) ? everything(type) : undefined;
+  return isState(name) ? everything(type) : undefined;
+}
+
+export function isState(argument: string): boolean {
+  return /stat(e|us)/.test(plain(argument));
 }
 
 /** The members of an enum, or of the enum in a list, as text. */

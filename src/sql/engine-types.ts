@@ -51,6 +51,8 @@ export interface Query {
   readonly stopAtBudget?: boolean;
   /** Leaves numbers that came as text as they were sent, for values that go back to an API. */
   readonly asSent?: boolean;
+  /** What `now()` gives, in milliseconds since 1970. By default, the time at which it runs. */
+  readonly now?: number;
 }
 
 /** @example { rows: 10_000, chars: 5_000_000 } */

@@ -12,6 +12,8 @@ it.each([
   [`\`\`\`\nSELECT 1\n\`\`\` No, rather: \`\`\`sql ${PAID}`, PAID],
   [`Here it is:\n${PAID};\nSelect what you like from it.`, PAID],
   ['with t as (select 1)\nselect * from t', 'with t as (select 1)\nselect * from t'],
+  [`The query is: WITH t AS (SELECT 1)\n${PAID}\n\nThis counts them.`, `WITH t AS (SELECT 1)\n${PAID}`],
+  [`Run \`${PAID}\` for that.`, PAID],
   ['With these tables, I cannot tell.', undefined],
   ['Select a member first. From the schema, there is no phone.', undefined],
 ])('finds the query in %j', (text, sql) => {
@@ -19,7 +21,10 @@ it.each([
 });
 
 it('output: sql sends tables and no tools, corrects an error, and learns the plan', async () => {
-  const { ask, model } = await shopGateway([{ text: 'SELECT count(*) FROM order_list' }, { text: PAID }], output);
+  const { ask, model } = await shopGateway(
+    [{ text: 'SELECT count(*) FROM order_list' }, { text: `SELECT 1;</think>${PAID}` }],
+    output,
+  );
   expect(await ask('How many are paid?')).toMatchObject({ rows: [[20]], complete: true, usage: { model_calls: 2 } });
   const [first, second] = model.requests;
   expect(first?.prompt).toContain('CREATE TABLE orders (id BIGINT, status VARCHAR, note VARCHAR);');

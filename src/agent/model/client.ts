@@ -13,6 +13,8 @@ import type { Model } from './types.ts';
 
 /** The least pause before each retry, in milliseconds. There are no more retries than pauses. */
 const RETRY_WAITS = [300, 1200];
+/** A chat template may open the tag itself, and a reply may end inside it. */
+const THINKING = /^.*?<\/think>|^\s*<think>.*/s;
 const LONGEST_WAIT = 10_000;
 const LISTING_TIMEOUT = 5000;
 
@@ -25,7 +27,7 @@ export function connectModel(config: ModelConfig): Model {
     for (let attempt = 0; ; attempt++) {
       try {
         const reply = await protocol(client, config, request, signal);
-        return { ...reply, text: reply.text.replace(/^\s*<think>.*?<\/think>/s, '').trim() };
+        return { ...reply, text: reply.text.replace(THINKING, '').trim() };
       } catch (error) {
         signal.throwIfAborted();
         const failure = explainFailure(error, config, server.origin);

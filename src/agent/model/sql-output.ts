@@ -1,8 +1,11 @@
 import type { Message, Model } from './types.ts';
 
 const FENCED = /```(?:\w*[ \t]*\n|sql\b)?(.*?)(?:```|$)/gis;
-/** Prose can begin with "With" or "Select" too, so each needs what follows it in SQL. */
-const QUERY = /^[ \t(]*(?:SELECT\s|FROM\s|select\s(?=.*\bfrom\b)|(?:WITH|with)\s[^.]*?\b(?:AS|as)\s*\()/ms;
+/** Prose can hold "with" and "select" too, so in lower case each needs the start of a line and what follows it in SQL. */
+const QUERY =
+  /\(*\b(?:SELECT\s|WITH\s[^.]*?\bAS\s*\()|^[ \t(]*(?:FROM\s|select\s(?=.*\bfrom\b)|with\s[^.]*?\bas\s*\()/ms;
+/** A semicolon that ends its line, a backtick, or a paragraph that begins as a sentence does. */
+const END = /;[ \t]*$|`|\n\s*\n(?=[A-Z][a-z]+[ :,])/m;
 const CHANGE = /^\s*(?:INSERT\s+INTO|DELETE\s+FROM|UPDATE\s+\S+\s+SET|(?:DROP|ALTER)\s+TABLE)\s/im;
 
 /** Lets a model that only writes text plan: a reply that holds a SELECT is a call of `answer`, and any other is words. */
@@ -25,10 +28,5 @@ export function sqlIn(text: string): string | undefined {
   const fenced = blocks.findLast((code) => QUERY.test(code.toUpperCase()));
   if (fenced !== undefined) return fenced;
   const start = text.search(QUERY);
-  return start < 0
-    ? undefined
-    : text
-        .slice(start)
-        .split(/;[ \t]*$/m, 1)[0]
-        ?.trim();
+  return start < 0 ? undefined : text.slice(start).split(END, 1)[0]?.trim();
 }

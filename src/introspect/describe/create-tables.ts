@@ -1,6 +1,8 @@
 import { sqlName } from '../../rows/sql-text.ts';
 import type { Catalog } from '../catalog.ts';
 import { find } from '../search/find.ts';
+import { isIdentifier, nounOf } from '../search/nouns.ts';
+import { termsOf } from '../search/words.ts';
 import type { Route } from '../tables/route.ts';
 import {
   type ApiTable,
@@ -55,13 +57,32 @@ function shownRoutes(table: ApiTable, all: readonly ApiTable[]): Route[] {
 function createTable(table: ApiTable, route: Route, detail: Detail, catalogs: readonly Catalog[]): string {
   const isUnique = catalogs.flatMap((catalog) => tablesNamed(catalog, table.name)).length === 1;
   const name = isUnique ? sqlName(table.name) : qualifiedName(table);
-  const columns = describeColumns(route.row, table.catalog.config, detail, 'sql');
+  const columns = describeColumns(route.row, table.catalog.config, detail, 'sql').map(
+    (column) => column + referenceOf(column.split(' ')[0] ?? '', catalogs),
+  );
   const required = requiredOf(route);
   // A required argument that a column stands for needs no special syntax, which small models get wrong.
   const keys = required.flatMap(({ selectsBy }) => [...(route.columns?.keys() ?? [])].find(selectsBy) ?? []);
   const call = `${name}(${required.map((argument) => `${sqlName(argument.name)} := ...`).join(', ')})`;
   const usage = keys.length === required.length ? `filter or join it on ${keys.join(' and ')}` : `write it as ${call}`;
   const about = firstSentence(route.operation.summary, SUMMARY_CHARS).replace(/\.$/, '');
-  const remarks = [about, required.length > 0 && `Always ${usage}`].filter(Boolean).join('. ');
+  const remarks = [
+    about,
+    columns.length === 0 && 'Its columns are not declared',
+    required.length > 0 && `Always ${usage}`,
+  ]
+    .filter(Boolean)
+    .join('. ');
   return `CREATE TABLE ${name} (${columns.join(', ')});${remarks && ` -- ${remarks}`}`;
+}
+
+/** Says that `author_id` holds the ids of `authors`, where just one table has that name. Small models join by this. */
+function referenceOf(column: string, catalogs: readonly Catalog[]): string {
+  const noun = isIdentifier(column) && !column.endsWith('s') ? nounOf(column) : undefined;
+  const lists =
+    noun === undefined ? [] : catalogs.flatMap(tablesOf).filter(({ name }) => termsOf(name).join() === noun);
+  const [table, other] = lists.filter((each) =>
+    routesOf(each).some(({ isItem, columns }) => !isItem && columns?.has('id')),
+  );
+  return table && !other ? ` REFERENCES ${sqlName(table.name)}(id)` : '';
 }

@@ -1,4 +1,5 @@
 import type { GraphQLNamedType } from 'graphql';
+import type { Json } from '../../json.ts';
 import { rowsPath } from '../../paging/response/locate-rows.ts';
 import { plain } from '../../paging/vocabulary.ts';
 import type { ValueType } from '../../rows/value-type.ts';
@@ -36,6 +37,8 @@ export const graphqlTables: Tabulator<GraphqlCatalog> = {
           name: argument.name,
           type: valueTypeOf(argument.type, 1),
           isPaging,
+          description: argument.description ?? undefined,
+          default: argument.defaultValue as Json | undefined,
           required: !isPaging && isRequired(argument),
           selectsBy: (column) => plain(column) === plain(argument.name),
         };
@@ -78,6 +81,6 @@ function isLookup(field: Field): boolean {
 /** `member(id)` finds a row of `members` or `allMembers`. It would also find rows that `activeMembers` leaves out. */
 function findsRowOf(lookup: Field, list: Field): boolean {
   if (!givesMany(list) || itemType(list) !== itemType(lookup) || list.args.some(isRequired)) return false;
-  const subject = ({ name }: Field) => termsOf(name.replace(/^(all|get|list)(?=[A-Z_])|ById$/g, '')).join();
+  const subject = ({ name }: Field) => termsOf(name.replace(/^(all|get|list)(?=[A-Z_])|ById$|_by_pk$/g, '')).join();
   return subject(lookup) === subject(list);
 }

@@ -5,10 +5,12 @@ import { isPagingArgument } from '../describe/arguments.ts';
 import { pagingOf } from '../paging.ts';
 import { tableOf } from '../rows.ts';
 import { isIdentifier, nounOf } from '../search/nouns.ts';
+import { termsOf } from '../search/words.ts';
 import type { TableName, Tabulator } from '../tables/route.ts';
 
 /** A segment that, with all before it, says where the API is mounted and not what it returns. */
 const MOUNT = /^(api|rest|latest|v?\d+(_\d+)*((alpha|beta)\d*)?)$/i;
+const OTHER_KEYS = ['number', 'key', 'slug', 'code', 'uuid', 'iid'];
 const PLACEHOLDER = /\{[^{}]*\}/g;
 
 export const restTables: Tabulator<RestCatalog> = {
@@ -36,15 +38,24 @@ export const restTables: Tabulator<RestCatalog> = {
       row,
       isOpen: operation.open,
       isItem: key !== undefined,
+      neighbours: key === undefined ? [] : segmentsBelow(holderOf(operation.path, key), catalog),
       arguments: parameters.map((parameter) => {
-        const { name, type } = parameter;
+        const { name, type, description } = parameter;
         const isPaging = parameter.in !== 'path' && isPagingArgument(name, paging);
         const selectsBy = (column: string) => {
           if (parameter.in !== 'path') return plain(column) === plain(name);
           const place = { name, holder: holderOf(operation.path, name), row };
           return name === key ? isOwnKey(column, place) : isParentKey(column, place, operation, catalog);
         };
-        return { name, type, isPaging, required: !isPaging && mustBeGiven(parameter), selectsBy };
+        return {
+          name,
+          type,
+          isPaging,
+          default: parameter.default,
+          description,
+          required: !isPaging && mustBeGiven(parameter),
+          selectsBy,
+        };
       }),
     };
   },
@@ -57,10 +68,12 @@ interface Placeholder {
   readonly row: ValueType | undefined;
 }
 
-/** `/pets/{petId}` picks the row by its `petId` or, if it has none, by its `id`. */
+/** `/pets/{petId}` picks the row by its `petId` or by its `id`. With another key beside that one, it could be either. */
 function isOwnKey(column: string, { name, holder, row }: Placeholder): boolean {
-  if (plain(column) === plain(name)) return true;
-  return plain(column) === 'id' && isIdOf(holder, name) && !hasField(row, name);
+  const isSameName = plain(column) === plain(name);
+  if (!isIdOf(holder, name)) return isSameName;
+  if (isSameName) return !(hasField(row, name) && hasField(row, 'id'));
+  return plain(column) === 'id' && ![name, ...OTHER_KEYS].some((key) => hasField(row, key));
 }
 
 /** In `/books/{id}/reviews`, `id` is a review's `book_id`, and not its own `id`. */
@@ -69,12 +82,14 @@ function isParentKey(column: string, { name, holder, row }: Placeholder, self: R
   if (!isSameName && !(plain(name) === 'id' && isIdOf(holder, column))) return false;
   if (row?.kind !== 'object') return isIdOf(holder, column);
   if (!hasField(row, column)) return true;
-  // The followers of a user are users too, so their `username` is their own.
+  // Only a column that is named after the parent holds its key. Even then, a user's followers have their own `user_id`.
   const path = `${holder}/{${name}}`;
   const parent = catalog.operations.find((each) => each !== self && each.method === 'GET' && tidy(each.path) === path);
   const parentRow = parent && tableOf(parent, catalog.config).row;
   const isSameKind = parentRow?.kind === 'object' && [...row.fields.keys()].every((key) => parentRow.fields.has(key));
-  return nounOf(column) !== undefined && !isSameKind;
+  const isNamedAfter =
+    isIdOf(holder, column) || termsOf(column).join() === termsOf(wordsOf(holder).at(-1) ?? '').join();
+  return isNamedAfter && !isSameKind;
 }
 
 /** Whether a name such as `book_id` is the id of what a path such as `/books` holds. */
@@ -86,6 +101,10 @@ function isIdOf(holder: string, name: string): boolean {
 
 function hasField(row: ValueType | undefined, name: string): boolean {
   return row?.kind === 'object' && [...row.fields.keys()].some((field) => plain(field) === plain(name));
+}
+
+function segmentsBelow(holder: string, { operations }: RestCatalog): string[] {
+  return operations.flatMap(({ path }) => (path.startsWith(`${holder}/`) ? tidy(path).slice(holder.length + 1) : []));
 }
 
 function holderOf(path: string, name: string): string {

@@ -1,3 +1,4 @@
+import type { Json } from '../../json.ts';
 import type { ValueType } from '../../rows/value-type.ts';
 import type { Catalog, Operation, OperationOf } from '../catalog.ts';
 
@@ -22,6 +23,8 @@ export interface Route {
   readonly isOpen: boolean;
   /** Whether it gives the one row that a key picks. */
   readonly isItem: boolean;
+  /** Keys that would reach another operation, as `count` does `/files/count`. */
+  readonly neighbours?: readonly string[];
   readonly row: ValueType | undefined;
   /** The declared columns, by their names in lower case. Absent where the spec declares none. */
   readonly columns: ReadonlyMap<string, ValueType | undefined> | undefined;
@@ -33,6 +36,8 @@ export interface TableArgument {
   /** Whether a call must give it. One that Sluice fills in, such as a page size, is not. */
   readonly required: boolean;
   readonly isPaging: boolean;
+  readonly default?: Json;
+  readonly description?: string;
   /** Whether the rows that a value of it selects are those that have the value in this column. */
   selectsBy(column: string): boolean;
 }

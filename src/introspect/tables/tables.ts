@@ -1,6 +1,7 @@
 import { memoize } from '../../memoize.ts';
 import { layoutOf } from '../../rows/column-layout.ts';
 import { sqlName } from '../../rows/sql-text.ts';
+import type { ValueType } from '../../rows/value-type.ts';
 import type { Catalog, Operation } from '../catalog.ts';
 import { DIALECTS } from '../dialects.ts';
 import type { Route, TableArgument } from './route.ts';
@@ -62,7 +63,14 @@ export const routesOf = memoize(({ catalog, operations }: ApiTable): readonly Ro
     const route = DIALECTS[catalog.kind].tables.routeOf(operation, catalog);
     const declared = route.row && route.row.kind !== 'unknown' ? layoutOf(undefined, route.row, {}).columns : [];
     const columns = new Map(declared.map(({ name, hint }) => [name.toLowerCase(), hint]));
-    return { ...route, operation, columns: columns.size > 0 ? columns : undefined };
+    // An argument such as `owner` takes a name, which is not the object in the column of that name.
+    const isPlain = (type: ValueType | undefined) =>
+      type?.kind !== 'object' && type?.kind !== 'list' && !(type?.kind === 'unknown' && type.name);
+    const all = route.arguments.map((each) => ({
+      ...each,
+      selectsBy: (column: string) => isPlain(columns.get(column)) && each.selectsBy(column),
+    }));
+    return { ...route, arguments: all, operation, columns: columns.size > 0 ? columns : undefined };
   }),
 );
 

@@ -76,7 +76,9 @@ export function checkNames(facts: SqlFacts, params: JsonObject, tables: readonly
  */
 function isCertain(error: SluiceError, facts: SqlFacts, used: readonly KnownTable[]): boolean {
   if (error.code !== 'sql_error' || isStatementFault(error.message)) return true;
-  if (error.details.missing !== 'column') return false;
+  // Where a `for_each` could not be bound, its table has no `_input` yet.
+  if (error.details.missing !== 'column' || (facts.names.has('_input') && used.some(({ table }) => !table.inputs)))
+    return false;
   if (used.every(({ exact, table }) => exact && !hasUnknown(table.hint))) return true;
   if (used.some(({ table }) => !table.hint)) return false;
   const declared = used.flatMap(({ table }) => fieldNames(table.hint)).map((name) => name.toLowerCase());

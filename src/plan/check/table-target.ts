@@ -44,14 +44,16 @@ export function tableTarget(
         (step) => isWritten(step.name) && step.sources.some(({ operation }) => operations.includes(operation)),
       ),
 
-    async addStep(step, table, notes) {
+    async addStep(step, table, notes, taken) {
       const sinceWrite = steps.slice(steps.findLastIndex(({ writes }) => writes) + 1);
       const same = sinceWrite.find(({ name, step: other }) => isDeepStrictEqual(other, { name, ...step }));
-      if (same) return same.name;
+      if (same && !taken.includes(same.name.toLowerCase())) return same.name;
       // It may hold only some rows or columns, so it never takes the name of the whole table.
       const stem = table.name.replace(/\W/g, '_').replace(/^\d/, '_$&').slice(0, LONGEST_STEM);
       const isTaken = (name: string) =>
-        isWritten(name) || stepTables().has(name.toLowerCase()) || tablesNamed(table.catalog, name).length > 0;
+        isWritten(name) ||
+        [...stepTables().keys(), ...taken].includes(name.toLowerCase()) ||
+        tablesNamed(table.catalog, name).length > 0;
       let count = 1;
       while (isTaken(`${stem}_${count}`)) count++;
       await add(step, `${stem}_${count}`, notes).catch((error: unknown) => {

@@ -2,12 +2,12 @@ import { invalidPlan } from '../../errors.ts';
 import { isIdentifier } from '../../introspect/search/nouns.ts';
 import type { Route, TableArgument } from '../../introspect/tables/route.ts';
 import { type ApiTable, callOf, qualifiedName, requiredOf, routesOf } from '../../introspect/tables/tables.ts';
-import type { Json } from '../../json.ts';
+import { isList, type Json } from '../../json.ts';
 import { plain } from '../../paging/vocabulary.ts';
 import type { ValueType } from '../../rows/value-type.ts';
-import { choicesIn, isPresentation } from '../../sources/default-filters.ts';
+import { choicesIn, defaultFilter, everyState, isPresentation, isState } from '../../sources/default-filters.ts';
 import type { SyntaxNode } from '../../sql/analyze/syntax-tree.ts';
-import type { TableReference } from '../../sql/scopes/table-references.ts';
+import { call, text as quoted, selectOf } from '../../sql/values/build-syntax.ts';
 import { didYouMean } from '../../suggest.ts';
 
 /** A value that the SQL offers for an argument. */
@@ -25,6 +25,8 @@ export interface Filter extends Operand {
   readonly column: string;
   /** Whether it may also be sent where the table can be read without it. */
   readonly mayNarrow: boolean;
+  /** The values after IN, where they are constants. */
+  readonly members?: Json;
 }
 
 /** An argument and its value. One that came from an equality has a `column`. */
@@ -42,6 +44,9 @@ export interface Offer {
   /** The columns that the SQL reads; undefined stands for all of them. */
   readonly columns: readonly (string | undefined)[];
 }
+
+/** Ids that bound a list or leave a row out, and lists of ids. */
+const NO_EQUALITY = /^(max|min|last|since|after|before|from|to|start|end|exclude|not)|s$/;
 
 export const PENDING = Symbol('pending');
 
@@ -66,7 +71,7 @@ export function chooseRoute(offer: Offer): Choice | undefined {
 }
 
 /** Says which argument is unknown or missing, and shows the right calls. */
-export function noRoute(table: ApiTable, { arguments: given = [] }: TableReference) {
+export function noRoute({ table, given, filters }: Offer) {
   const routes = routesOf(table);
   const calls = `Write ${routes.map((route) => callOf(table, route)).join(' or ')}`;
   const names = given.flatMap(({ name }) => name ?? []);
@@ -81,7 +86,9 @@ export function noRoute(table: ApiTable, { arguments: given = [] }: TableReferen
     );
   }
   const [nearest] = routes.filter((route) => names.every((name) => argumentNamed(route, name)));
-  const missing = nearest ? requiredOf(nearest).filter(({ name }) => !names.some((each) => isSame(each, name))) : [];
+  const isGiven = (argument: TableArgument) =>
+    names.some((name) => isSame(name, argument.name)) || bindFilter(argument, filters);
+  const missing = nearest ? requiredOf(nearest).filter((argument) => !isGiven(argument)) : [];
   const fault =
     missing.length > 0
       ? `needs ${missing.map(({ name }) => name).join(', ')}`
@@ -144,32 +151,69 @@ function narrows({ route, bindings }: Choice, plainer: Choice, { filters, column
 
   const key = extra.length === 1 ? filters.find(({ node }) => node === extra[0]?.node) : undefined;
   const wanted = columns.flatMap((column) => column ?? [...(listed?.keys() ?? [])]);
-  const hasColumns = wanted.every((column) => !listed?.has(column) || (route.columns?.has(column) ?? true));
-  return route.isItem && hasColumns && !!key && !!extra[0] && maySend(key, extra[0].argument, route);
+  const isAlike = (column: string) =>
+    listed?.has(column) ? covers(route.columns?.get(column), listed.get(column)) : route.columns?.has(column);
+  const hasSameRows = !listed || (!!route.columns && wanted.every(isAlike));
+  // Rows that have an id may share a name, and the item route gives only one of them.
+  const isUnique = !(listed?.has('id') && /^(name|title)$/.test(key?.column ?? ''));
+  return route.isItem && hasSameRows && isUnique && !!key && !!extra[0] && maySend(key, extra[0].argument, route);
+}
+
+/** An item often has more than its list's row, and sometimes other things, such as an object in the place of its id. */
+function covers(item: ValueType | undefined, row: ValueType | undefined): boolean {
+  if (item === row) return true;
+  if (item?.kind === 'list' && row?.kind === 'list') return covers(item.item, row.item);
+  if (item?.kind !== 'object' || row?.kind !== 'object') return item?.kind === row?.kind;
+  return [...row.fields].every(([name, field]) => covers(item.fields.get(name), field));
 }
 
 /** The ids and the enum members that narrow a list. Any other argument may mean something else than its column. */
-function optionalFilters({ route, bindings }: Choice, { filters }: Offer): Binding[] {
+function optionalFilters({ route, bindings }: Choice, offer: Offer): Binding[] {
   return route.arguments.flatMap((argument) => {
-    const isFree = !argument.isPaging && !bindings.some((each) => each.argument.name === argument.name);
-    const isEnum = choicesIn(argument.type).length > 0 && !isPresentation(argument.name);
-    if (!isFree || !(isEnum || (isIdentifier(argument.name) && !plain(argument.name).endsWith('s')))) return [];
-    return (
-      bindFilter(
-        argument,
-        filters.filter((filter) => maySend(filter, argument, route)),
-      ) ?? []
-    );
+    const { name, type, isPaging } = argument;
+    if (isPaging || bindings.some((each) => each.argument.name === name)) return [];
+    const isEnum = choicesIn(type).length > 0 && !isPresentation(name);
+    const isId = isIdentifier(name) && !NO_EQUALITY.test(plain(name));
+    const sendable = isEnum || isId ? offer.filters.filter((filter) => maySend(filter, argument, route)) : [];
+    return bindFilter(argument, sendable) ?? (isEnum ? eachState(argument, route, offer) : undefined) ?? [];
   });
 }
 
+/**
+ * A list may show only some states unless it is asked for others, and offer no `all`. SQL that looks at the state then
+ * needs a call for each one that it wants.
+ */
+function eachState(argument: TableArgument, route: Route, { filters, columns }: Offer): Binding | undefined {
+  const choices = choicesIn(argument.type);
+  const column = columns.find((each) => each !== undefined && argument.selectsBy(each));
+  const tellsOfDefault = isState(argument.name) && /\bdefault/i.test(argument.description ?? '');
+  const isFiltered = argument.default == null ? tellsOfDefault : defaultFilter(argument).length > 0;
+  const hidesRows = isFiltered || isState(argument.name);
+  if (column === undefined || !hidesRows || everyState(argument)) return undefined;
+  const areChoices = (values: Json | undefined) =>
+    isList(values) && values.length > 0 && values.every((value) => choices.includes(String(value)));
+  const listed = filters.find((filter) => filter.column === column && areChoices(filter.members));
+  if (listed) return { ...listed, argument };
+  const declared = choicesIn(route.columns?.get(column) ?? { kind: 'unknown' });
+  if (!isFiltered || !areChoices(declared)) return undefined;
+  const node = selectOf([call('unnest', call('list_value', ...declared.map(quoted)))]);
+  return { argument, column, node, isMany: true, isSingle: false };
+}
+
 /** Whether the API will read the value as the SQL does. If it might not, the SQL alone filters. */
-function maySend({ constant, mayNarrow, column }: Filter, { type }: TableArgument, { columns }: Route): boolean {
+function maySend(
+  { constant, mayNarrow, column }: Filter,
+  { type }: TableArgument,
+  { columns, isItem, neighbours = [] }: Route,
+): boolean {
   const choices = choicesIn(type);
+  // A key that is text, beside a column of numbers, is more likely a slug.
+  if (isItem && type.kind === 'string' && columns?.get(column)?.kind === 'integer') return false;
   if (!mayNarrow || constant === PENDING) return mayNarrow;
   if (constant === undefined) return choices.length === 0;
   if (typeof constant === 'object' || typeof constant === 'boolean') return false;
   const text = String(constant);
+  if (neighbours.includes(text)) return false;
   if (choices.length > 0) return choices.includes(text);
   const isNumeric = (each: ValueType | undefined) => each?.kind === 'integer' || each?.kind === 'number';
   // As a number, 7 also equals the text "007".

@@ -29,8 +29,8 @@ export interface Target {
   stepTables(): ReadonlyMap<string, readonly string[]>;
   /** Whether a bare name is more likely a mistake for one of the plan's own steps than the whole of this table. */
   isMistaken(name: string, table: ApiTable): boolean;
-  /** Checks a step and adds it to the plan. Gives its name. */
-  addStep(step: Step, table: ApiTable, notes: readonly string[]): Promise<string>;
+  /** Checks a step and adds it to the plan. Gives its name, which is none of the `taken` ones. */
+  addStep(step: Step, table: ApiTable, notes: readonly string[], taken: readonly string[]): Promise<string>;
 }
 
 interface Pending {
@@ -50,37 +50,45 @@ const MAX_TABLES = 100;
 export async function compileSql(written: string, target: Target): Promise<string> {
   const { engine, signal, params } = target;
   const { sql, tree, facts } = await engine.parse(written, signal);
-  let pending = apiTablesIn(tree, target);
-  if (pending.length === 0) return written;
+  const all = apiTablesIn(tree, target);
+  if (all.length === 0) return written;
+  let pending = all;
 
   const resolver = new Resolver(scopesOf(tree), knowledgeOf(pending, target));
   const renderer = new Renderer(sql, resolver, (query) => engine.print(query, signal));
-  const reading: Reading = { resolver, renderer, facts, params };
+  const pathsOf = (table: ApiTable) =>
+    all.flatMap((each) => (each.table === table ? resolver.pathsInto(each.reference.relation) : []));
+  const reading: Reading = { resolver, renderer, facts, params, pathsOf };
+  const ctes = resolver.scopes.ctes.map(({ key }) => key.toLowerCase());
   /** The tables that have at most one row. */
   const single = new Set<Relation>();
   const isReady = (relation: Relation) => !pending.some(({ reference }) => reference.relation === relation);
 
+  const constantIn = (node: SyntaxNode) =>
+    constantOf(node, { text: (text) => text, param: (name) => paramNamed(name, params) ?? null });
+
   function operandOf(node: SyntaxNode, isMany = false): Operand {
     const isPending = target.pending.some((name) => name.toLowerCase() === node.identifier?.toLowerCase());
-    const value = constantOf(node, { text: (text) => text, param: (name) => paramNamed(name, params) ?? null });
     const isSingle = !isMany && resolver.extentOf(node).needs.every((relation) => single.has(relation));
-    return { node, isMany, isSingle, constant: isPending ? PENDING : value };
+    return { node, isMany, isSingle, constant: isPending ? PENDING : constantIn(node) };
   }
 
   function optionFor({ reference: { relation, arguments: written = [] }, table }: Pending) {
     const isKnown = ({ node, constant }: Operand) =>
       constant !== undefined || keyQuery(relation, [{ name: '', value: node }], resolver, isReady) !== undefined;
     const given = written.map(({ name, expression }) => ({ name, ...operandOf(expression) }));
-    const equalities = equalitiesOn(relation, resolver).map(({ column, value, isMany, isOuter }) => {
+    const equalities = equalitiesOn(relation, resolver).map(({ column, value, isMany, list, isOuter }) => {
       const operand = operandOf(value, isMany);
       const isPlain = operand.constant !== undefined || value.class === 'COLUMN_REF' || value.class === 'SUBQUERY';
-      return { ...operand, column, mayNarrow: operand.isSingle && isPlain && !isOuter };
+      const members = list && !isOuter ? constantIn(list) : undefined;
+      return { ...operand, column, members, mayNarrow: operand.isSingle && isPlain && !isOuter };
     });
     const filters = equalities.filter(isKnown);
     const columns = resolver.pathsInto(relation).map(([column]) => column);
-    const choice = given.every(isKnown) ? chooseRoute({ table, given, filters, columns }) : undefined;
+    const offer = { table, given, filters, columns };
+    const choice = given.every(isKnown) ? chooseRoute(offer) : undefined;
     const mayGain = equalities.some((each) => each.mayNarrow && !filters.includes(each));
-    return { choice, lacksValue: !given.every(isKnown), rank: rankOf(choice, mayGain) };
+    return { offer, choice, lacksValue: !given.every(isKnown), rank: rankOf(choice, mayGain) };
   }
 
   // A table whose calls depend on others comes after them, so each round takes the one that depends on least.
@@ -89,10 +97,10 @@ export async function compileSql(written: string, target: Target): Promise<strin
     const { reference, table, choice, rank } = options.reduce((best, each) => (each.rank < best.rank ? each : best));
     if (!choice) {
       const stuck = options.find(({ lacksValue }) => !lacksValue);
-      throw stuck ? noRoute(stuck.table, stuck.reference) : unknowable(table);
+      throw stuck ? noRoute(stuck.offer) : unknowable(table);
     }
     const { step, notes, sourceOver } = await readTable(reference.relation, table, choice, reading, isReady);
-    renderer.replace(reference.relation, await sourceOver(await target.addStep(step, table, notes)));
+    renderer.replace(reference.relation, await sourceOver(await target.addStep(step, table, notes, ctes)));
     if (rank === 0) single.add(reference.relation);
     pending = pending.filter((each) => each.reference !== reference);
   }

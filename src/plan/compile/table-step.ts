@@ -1,4 +1,3 @@
-import { invalidPlan } from '../../errors.ts';
 import type { Route } from '../../introspect/tables/route.ts';
 import { type ApiTable, qualifiedName } from '../../introspect/tables/tables.ts';
 import type { Json, JsonObject } from '../../json.ts';
@@ -10,7 +9,7 @@ import type { Step } from '../../sources/step.ts';
 import type { SyntaxNode } from '../../sql/analyze/syntax-tree.ts';
 import type { SqlFacts } from '../../sql/engine-types.ts';
 import { constantOf } from '../../sql/scopes/constant.ts';
-import { isChanging, keyQuery } from '../../sql/scopes/key-query.ts';
+import { keyQuery } from '../../sql/scopes/key-query.ts';
 import type { Relation } from '../../sql/scopes/read-scopes.ts';
 import type { Renderer } from '../../sql/scopes/renderer.ts';
 import type { Resolver } from '../../sql/scopes/resolver.ts';
@@ -22,6 +21,8 @@ export interface Reading {
   readonly renderer: Renderer;
   readonly facts: SqlFacts;
   readonly params: JsonObject;
+  /** What all the references to a table read of it, so that they get rows of one shape. */
+  pathsOf(table: ApiTable): readonly (readonly string[])[];
 }
 
 /** A binding, with the `for_each` column that gives its value if it is no constant. */
@@ -38,24 +39,23 @@ export async function readTable(
   const { resolver, renderer, facts, params } = reading;
   const sent = withInputs(bindings, params);
   const keys = sent.flatMap(({ input, node, isMany }) => (input ? [{ name: input, value: node, isMany }] : []));
-  const changing = sent.find((each) => isLateral(each, resolver) && isChanging(each.node, resolver));
-  if (changing) {
-    const fault = `The argument ${changing.argument.name} of ${qualifiedName(table)} mixes a column with the clock`;
-    throw invalidPlan(`${fault}, so its rows could not be matched to their calls. Pass the time as a param.`);
-  }
 
-  const paths = resolver.pathsInto(relation);
+  const paths = reading.pathsOf(table);
   const widened = allStates(route, sent, paths);
   const values = Object.fromEntries([
     ...sent.map(({ argument, input, node }) => [argument.name, input ? `$${input}` : requestValue(node, params)]),
     ...widened,
   ]);
-  const mayBeAbsent = route.isItem && sent.some(({ column }) => column !== undefined);
+  // A key from another table may lead nowhere. A 404 for a list that the SQL spells out is more likely a slip.
+  const mayBeAbsent = sent.some(
+    ({ column, argument, constant }) =>
+      column !== undefined && argument.required && (route.isItem || constant === undefined),
+  );
   const { catalog } = table;
   const driver = await driverOf(catalog.kind);
   const step: Step = {
     api: catalog.config.name,
-    ...driver.tableStep(catalog, route.operation, { values, paths, names: facts.names, mayBeAbsent }),
+    ...driver.tableStep(catalog, route.operation, { values, paths, names: namesIn(facts), mayBeAbsent }),
     ...(keys.length > 0 && {
       for_each: await renderer.query(keyQuery(relation, keys, resolver, isReady) as SyntaxNode),
     }),
@@ -82,18 +82,19 @@ async function sourceOver(step: string, relation: Relation, route: Route, sent: 
   const added = sent.filter((each) => each.column !== undefined && !isColumn(each));
   // Two calls may give the same row, as when ids ignore case. It counts for the call whose key it has.
   const matched = sent.filter((each) => isColumn(each) && !each.isSingle);
-  const hidesInput = facts.star && sent.some(({ input }) => input);
+  const hidesInput = sent.some(({ input }) => input) && resolver.pathsInto(relation).some((path) => path.length === 0);
   if (lateral.length + added.length + matched.length === 0 && !hidesInput) return step;
 
   const aliased = async (node: SyntaxNode, name = '') => `${await renderer.expression(node)} AS ${sqlName(name)}`;
+  // An argument comes first, and so wins over an undeclared field of its name, which may mean something else.
   const columns = [
-    `${own}.*${hidesInput ? ' EXCLUDE (_input)' : ''}`,
-    ...(facts.names.has('rowid') ? [`${own}.rowid`] : []),
     ...(await Promise.all(
       added.map((each) =>
         each.input ? `${inputOf(each)} AS ${sqlName(each.column ?? '')}` : aliased(each.node, each.column),
       ),
     )),
+    `${own}.*${hidesInput ? ' EXCLUDE (_input)' : ''}`,
+    ...(facts.names.has('rowid') ? [`${own}.rowid`] : []),
   ];
   // The arguments are worked out before the table comes into view, so that its columns cannot capture their names.
   const row = await Promise.all(lateral.map(({ node }) => renderer.expression(node)));
@@ -121,6 +122,12 @@ function withInputs(bindings: readonly Binding[], params: JsonObject): Sent[] {
     taken.add(input);
     return { ...binding, input };
   });
+}
+
+/** With the keys in texts such as `'$.team.name'`, by which SQL reads an object as JSON. */
+function namesIn({ names, literals }: SqlFacts): Set<string> {
+  const keys = literals.filter((text) => /^[$/]|^\w+$/.test(text)).flatMap((text) => text.toLowerCase().split(/\W+/));
+  return new Set([...names, ...keys]);
 }
 
 function requestValue(node: SyntaxNode, params: JsonObject): Json {

@@ -86,7 +86,8 @@ export function assemble(
         answers.map(({ reading }) => reading),
       );
   // Every reason why this table feeds no write. A reading adds those that leave the result complete.
-  const absent = answers.some(({ isAbsent }) => isAbsent) ? ['A 404 does not prove that a row is absent.'] : [];
+  const absences = answers.filter(({ isAbsent }) => isAbsent).length;
+  const absent = absences > 0 ? ['A 404 does not prove that a row is absent.'] : [];
   const ownBlockers = new Set([...missing, ...ignored, ...absent, ...readings.flatMap((each) => each.unproved ?? [])]);
   const data: TableData = {
     source,
@@ -112,6 +113,8 @@ export function assemble(
   };
   const gaps = [...missing, ...(sampled ? [`This is a sample: max_rows (${max_rows}) left rows unread.`] : [])];
   const notes = [...(listed ? (calls[0]?.defaults ?? []) : []), ...readings.flatMap((each) => each.notes)];
+  if (absences > 0 && inputs.columns)
+    notes.push(`${absences} of ${answers.length} calls answered 404, and gave no rows.`);
   return { data, gaps, notes };
 }
 

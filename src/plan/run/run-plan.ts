@@ -50,7 +50,9 @@ export async function runPlan(
   const tables = unwritten ? [] : await schedule.completeTables(names, sql?.facts);
   const [only] = tables;
   let selection = NOTHING;
-  if (sql && !unwritten) selection = await engine.run({ sql: sql.text, params: sqlParams, tables }, budget, signal);
+  const now = steps.some(({ forEach }) => forEach) ? run.workspace.now : undefined;
+  if (sql && !unwritten)
+    selection = await engine.run({ sql: sql.text, params: sqlParams, tables, now }, budget, signal);
   else if (only) selection = await engine.show(only, budget, signal);
 
   const fetched = steps.flatMap((step) => {

@@ -11,6 +11,8 @@ export class Workspace {
   readonly inputs = new Map<string, Inputs>();
   readonly steps = new Map<string, StepData>();
   readonly echoes = new Echoes();
+  /** The time that a `for_each` and the SQL over its calls' rows both see, so that they agree on which rows are due. */
+  readonly now = Date.now();
   /** Response bytes, after decompression. */
   bytes = 0;
   private holders = 1;

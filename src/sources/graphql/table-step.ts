@@ -23,7 +23,9 @@ export function tableStep(
   operation: GraphqlOperation,
   { values, paths, names }: TableRead,
 ): Step {
-  const chain = fieldsToRows(operation, catalog);
+  const toRows = fieldsToRows(operation, catalog);
+  const isOneRow = readsOnlyWrapper(toRows, paths);
+  const chain = isOneRow ? toRows.slice(0, 1) : toRows;
   const [root, ...wrappers] = chain as [Field, ...Field[]];
   const given = root.args.filter(({ name }) => Object.hasOwn(values, name));
   const inParentheses = (parts: readonly string[]) => (parts.length > 0 ? `(${parts.join(', ')})` : '');
@@ -38,8 +40,16 @@ export function tableStep(
   return {
     query: `query${variables} { ${call}${body} }`,
     ...(given.length > 0 && { variables: values }),
-    ...(!chain.some(givesMany) && { rows: '.' }),
+    ...((isOneRow || !chain.some(givesMany)) && { rows: '.' }),
   };
+}
+
+/** Whether the SQL reads what stands beside the items, such as `totalCount` or Hasura's `aggregate`, and none of theirs. */
+function readsOnlyWrapper([root, ...wrappers]: readonly Field[], paths: readonly Path[]): boolean {
+  const has = (holder: Field | undefined, [column]: Path) =>
+    holder && fieldsOf(namedType(holder.type)).some(({ name }) => name.toLowerCase() === column);
+  const isBeside = (path: Path) => has(root, path) && !has(wrappers.at(-1), path);
+  return wrappers.length > 0 && paths.length > 0 && paths.every(isBeside);
 }
 
 interface Selecting {

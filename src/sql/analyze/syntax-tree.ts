@@ -46,6 +46,7 @@ export interface SyntaxNode {
   readonly setop_type?: string;
   readonly where_clause?: SyntaxNode;
   readonly group_expressions?: readonly SyntaxNode[];
+  readonly group_sets?: readonly (readonly number[])[];
   readonly having?: SyntaxNode;
   readonly qualify?: SyntaxNode;
 

@@ -25,6 +25,8 @@ export interface Equality {
   /** An expression or, for IN, a query. */
   readonly value: SyntaxNode;
   readonly isMany: boolean;
+  /** The list after IN, where it is written out or is a param. */
+  readonly list?: SyntaxNode;
   readonly isOuter: boolean;
 }
 
@@ -35,6 +37,8 @@ export function contextAt({ block, within }: Place, resolver: Resolver): JoinCon
   const { from_table: from, where_clause: where, sample } = block.node;
   // A sample is drawn before WHERE, so which rows it has depends on all of them.
   const filters = sample ? [] : conjuncts(where, false);
+  // A ROLLUP's total has NULL for its keys, which is a value that no row of FROM has.
+  if (!within && (block.node.group_sets?.length ?? 0) > 1) return NOTHING;
   if (!within) return merge([flatten(from), { items: [], conditions: filters }]);
   const holds = (side: SyntaxNode | undefined): boolean =>
     side === within || (side?.type === 'JOIN' && (holds(side.left) || holds(side.right)));
@@ -63,26 +67,30 @@ export function contextAt({ block, within }: Place, resolver: Resolver): JoinCon
 export function equalitiesOn(relation: Relation, resolver: Resolver): Equality[] {
   if (relation.node.column_name_alias) return [];
   return contextAt(relation.place, resolver).conditions.flatMap(({ node, isOuter }) =>
-    sidesOf(node).flatMap(({ subject, value, isMany }) => {
+    sidesOf(node).flatMap(({ subject, ...rest }) => {
       const found = resolver.columnOf(subject);
-      return found?.relation === relation ? [{ column: found.column, value, isMany, isOuter }] : [];
+      return found?.relation === relation ? [{ ...rest, column: found.column, isOuter }] : [];
     }),
   );
 }
 
-function sidesOf(node: SyntaxNode): { subject?: SyntaxNode; value: SyntaxNode; isMany: boolean }[] {
+function sidesOf(node: SyntaxNode): (Omit<Equality, 'column' | 'isOuter'> & { subject?: SyntaxNode })[] {
   const { left, right } = node as Required<SyntaxNode>;
   const one = (subject: SyntaxNode, value: SyntaxNode) => ({ subject, value, isMany: false });
   if (node.type === 'COMPARE_EQUAL') return [one(left, right), one(right, left)];
   if (node.subquery_type === 'ANY' && node.comparison_type === 'COMPARE_EQUAL')
     return [{ subject: node.child, value: node.subquery?.node as SyntaxNode, isMany: true }];
-  const each = (list: SyntaxNode) => selectOf([call('unnest', list)]);
-  const [subject, ...members] = node.type === 'COMPARE_IN' ? (node.children ?? []) : [];
-  const [only] = members.length === 1 && members[0]?.class === 'PARAMETER' ? members : [];
-  if (subject) return [{ subject, value: each(only ?? call('list_value', ...members)), isMany: true }];
-  // `column IN $list` is parsed as contains($list, column).
+  const among = (subject: SyntaxNode | undefined, list: SyntaxNode) => [
+    { subject, list, value: selectOf([call('unnest', list)]), isMany: true },
+  ];
+  if (node.type === 'COMPARE_IN') {
+    const [subject, first, ...others] = node.children as [SyntaxNode, SyntaxNode, ...SyntaxNode[]];
+    if (others.length > 0) return among(subject, call('list_value', first, ...others));
+    return first.class === 'PARAMETER' ? among(subject, first) : [one(subject, first)];
+  }
+  // `column IN $list` and `column IN [1, 2]` are parsed as contains(list, column).
   const [list, tested] = node.function_name === 'contains' ? argumentsOf(node) : [];
-  return list?.class === 'PARAMETER' ? [{ subject: tested, value: each(list), isMany: true }] : [];
+  return list?.class === 'PARAMETER' || list?.function_name === 'list_value' ? among(tested, list) : [];
 }
 
 function isInner({ join_type, ref_type = '' }: SyntaxNode): boolean {

@@ -1,4 +1,4 @@
-import { isClock, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import type { SyntaxNode } from '../analyze/syntax-tree.ts';
 import { columnRef, operator, selectOf } from '../values/build-syntax.ts';
 import { contextAt, type JoinContext, merge } from './join-context.ts';
 import type { Place, Relation } from './read-scopes.ts';
@@ -13,7 +13,6 @@ export interface Key {
 }
 
 const RANDOM = /^(random|uuid(v\d)?|gen_random_uuid)$/i;
-const CLOCK = /^(now|today|get_current_\w+|transaction_timestamp)$/i;
 
 /**
  * The SELECT that gives each distinct combination of keys that a relation's calls need, narrowed by the conditions on the
@@ -76,12 +75,6 @@ export function keyQuery(
   };
   const { ctes } = extentOf(query);
   return { ...query, cte_map: { map: resolver.scopes.ctes.filter((cte) => ctes.includes(cte)) } };
-}
-
-/** Whether an expression may have another value when it is worked out again. */
-export function isChanging(value: SyntaxNode, { extentOf }: Resolver): boolean {
-  const readsClock = (node: SyntaxNode) => CLOCK.test(node.function_name ?? '') || isClock(node.column_names?.join());
-  return extentOf(value).nodes.some((node) => isRandom(node) || readsClock(node));
 }
 
 function isRandom({ function_name = '', sample }: SyntaxNode): boolean {

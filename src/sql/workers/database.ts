@@ -18,6 +18,16 @@ const SPILL_FOLDER = 'spill';
 /** DuckDB fixes some clock functions' values when it prepares a statement, so such a statement cannot be reused. */
 const READS_CLOCK = /localtime|current_|transaction_|\b(now|today|age|ago)\b/i;
 
+/** These hide DuckDB's clock functions, so that a job can say what time it is. */
+const CLOCK_MACROS = Object.entries({
+  now: 'TIMESTAMPTZ',
+  get_current_timestamp: 'TIMESTAMPTZ',
+  transaction_timestamp: 'TIMESTAMPTZ',
+  current_localtimestamp: 'TIMESTAMP',
+  current_date: 'DATE',
+  today: 'DATE',
+}).map(([name, type]) => `CREATE TEMP MACRO "${name}"() AS getvariable('now')::${type};`);
+
 /** A sandboxed DuckDB. It keeps no rows between jobs: its views remain, but the files that they read are deleted. */
 export class Database {
   readonly #instance: DuckDBInstance;
@@ -31,6 +41,7 @@ export class Database {
     dispose: (statement) => statement.destroySync(),
   });
   #parallel = true;
+  #hasClock = false;
   #tables: string[] = [];
   #files: string[] = [];
 
@@ -66,6 +77,7 @@ export class Database {
     try {
       this.#restoreSpillFolder();
       await this.#fitThreads(job);
+      if (READS_CLOCK.test(job.sql)) await this.#setClock(job.now ?? Date.now());
       for (const load of job.loads) await this.#load(load);
       return { selection: await this.#select(job) };
     } catch (error) {
@@ -106,6 +118,12 @@ export class Database {
     const parallel = !isRepeatable && loads.some(({ count }) => count > FEW_ROWS);
     if (parallel !== this.#parallel) await this.#connection.run(parallel ? 'RESET threads' : 'SET threads = 1');
     this.#parallel = parallel;
+  }
+
+  async #setClock(now: number): Promise<void> {
+    const macros = this.#hasClock ? '' : CLOCK_MACROS.join('');
+    await this.#connection.run(`${macros} SET VARIABLE now = '${new Date(now).toISOString()}'::TIMESTAMPTZ`);
+    this.#hasClock = true;
   }
 
   async #load(load: TableLoad): Promise<void> {

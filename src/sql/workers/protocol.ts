@@ -12,6 +12,7 @@ export interface SqlJob {
   readonly stopAtBudget?: boolean;
   /** Runs it on one thread, so that rows which tie in an ordering are picked alike each time. */
   readonly isRepeatable?: boolean;
+  readonly now?: number;
 }
 
 export type JobResult = { readonly selection: Selection } | { readonly error: string };

@@ -54,6 +54,8 @@ test('the selection is what the SQL uses', async () => {
     ['SELECT * FROM urgenttickets', [['t0', 'OPEN', { city: 'Ulm', zip: null }]], '{ id state place { city zip } }'],
     ['WITH t AS (FROM urgentTickets) SELECT owner.name FROM t', [['Ada']], 'owner { id name }'],
     ['SELECT max(name), max(label) FROM feed', [['Ada', 'bug']], '... on User { name } ... on Tag { label }'],
+    ["SELECT owner->>'$.boss.name' FROM urgentTickets", [['Bo']], 'boss { id name }'],
+    ['SELECT pageInfo.hasNextPage FROM tickets', [[false]], ') { pageInfo { hasNextPage } }'],
     ['SELECT * FROM shop.version', [['1.2']], '{ version }'],
   ];
   for (const [sql, rows, selected] of cases) {

@@ -67,7 +67,6 @@ test('an error shows the right call, before any request', async () => {
     ['FROM shop.orders', /no table "shop.orders". (?!.*orders)/],
     ['FROM crm.customers', /no API "crm" here. The APIs are: shop/],
     ['FROM (FROM customers USING SAMPLE 2) c, customers_notes(id := c.id)', /cannot be worked out/],
-    ['FROM customers c, customers_notes(id := c.id + second(now()))', /with the clock/],
     [{ path: '/api/v1/customers', sql: 'FROM customers' }, /no earlier step gives.*shop.customers/],
   ];
   for (const [plan, message] of cases) {
@@ -117,6 +116,44 @@ test('SQL on a handle means the whole table, and fetches only what is new', asyn
   expect(await run({ handle, params: { tier: 'basic' } })).toMatchObject({ rows: [[4]], requests: 1 });
   expect(await run({ handle, sql: 'SELECT count(*) FROM customers' })).toMatchObject({ rows: [[7]], requests: 1 });
   expect(await run({ handle, sql: 'SELECT max(id) FROM shop.customers' })).toMatchObject({ rows: [[7]], requests: 0 });
+});
+
+test('a plan has one clock, and no CTE hides a step', async () => {
+  const { rows } = await mountRest({ '/echo': get({ at: 'string' }) }, () => [{ id: 1 }]);
+  expect(
+    await rows({ sql: 'WITH echo_1 AS (SELECT now() AS t) SELECT count(id) FROM echo_1, echo("at" := t)' }),
+  ).toEqual([[1]]);
+});
+
+test('a list that hides states and has no "all" is asked for each one that the SQL wants', async () => {
+  const status = { type: 'string', enum: ['active', 'done', 'lost'] };
+  const jobs = get(
+    { status: { ...status, default: 'active' } },
+    { type: 'array', items: { type: 'object', properties: { status } } },
+  );
+  const { run } = await mountRest({ '/jobs': jobs }, ({ query }) => [{ status: query.get('status') ?? 'active' }]);
+  const some = { sql: 'SELECT count(*) FROM jobs WHERE status IN $wanted', params: { wanted: ['done', 'lost'] } };
+  expect(await run(some)).toMatchObject({ rows: [[2]], requests: 2, warnings: [] });
+  expect(await run({ sql: "SELECT count(*) FROM jobs WHERE status <> 'lost'" })).toMatchObject({
+    rows: [[2]],
+    requests: 3,
+  });
+  expect((await run({ sql: 'SELECT count(*) FROM jobs' })).warnings).toEqual([
+    expect.stringContaining('status=active'),
+  ]);
+});
+
+test('an item route is passed over where its key or its row may differ from the list', async () => {
+  const row = (fields: Record<string, string>) => listOf({ id: 'integer', ...fields });
+  const paths = {
+    '/books': get({}, row({ author: 'integer' })),
+    '/books/{id}': get({}, row({ author: 'object' }).items),
+    '/tickets': get({}, row({ number: 'integer' })),
+    '/tickets/{ticket_id}': get({}, row({ number: 'integer' }).items),
+  };
+  const { rows, targets } = await mountRest(paths, () => [{ id: 3, author: 1 }]);
+  expect(await rows({ sql: 'SELECT b.author FROM books b, tickets t WHERE b.id = 3 AND t.id = 3' })).toEqual([[1]]);
+  expect(targets().sort()).toEqual(['/books', '/tickets']);
 });
 
 test('a table may feed a write, but its 404 proves nothing', async () => {
