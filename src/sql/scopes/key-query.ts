@@ -45,11 +45,18 @@ export function keyQuery(
     return [...parts].slice(1);
   }
 
+  /** Once the tables of nested SELECTs stand in one FROM, a column whose table is not certain could be ambiguous. */
+  const isVague = (part: SyntaxNode) =>
+    extentOf(part).nodes.some((node) => {
+      const use = resolver.scopes.uses.get(node);
+      return use && !use.isStar && resolver.meaningOf(use).relations.length > 1;
+    });
+
   const needed = keys.map(({ value }) => itemsFor(value));
   if (needed.includes(undefined)) return undefined;
   const chosen = new Set(needed.flat());
   const usable = conditions.flatMap(({ node }) => {
-    const reads = itemsFor(node);
+    const reads = relation.place.block.outer && isVague(node) ? undefined : itemsFor(node);
     return reads ? [{ node, reads }] : [];
   });
   // A condition that joins a chosen item to another brings that one in, with its own conditions.
