@@ -1,6 +1,7 @@
 import type { ModelConfig } from '../config/types.ts';
 import { describeForModel } from '../introspect/describe/prompt-context.ts';
 import { stringifyJson } from '../json.ts';
+import { describeEarlier, subjectOf } from './earlier.ts';
 import { showExamples } from './examples.ts';
 import { sqlPrompt } from './sql-prompt.ts';
 import type { Task } from './types.ts';
@@ -39,12 +40,13 @@ export function openingPrompt(
   { context_tokens: tokens, output }: ModelConfig,
 ): { system: string; user: string } {
   if (output === 'sql') return sqlPrompt(task, tokens);
-  const { stable, specific } = describeForModel(task.catalogs, task.question, { tokens, writes: task.writes });
+  const { stable, specific } = describeForModel(task.catalogs, subjectOf(task), { tokens, writes: task.writes });
   const user = [
     specific,
     task.unavailable.length > 0 && `Unavailable now:\n${asData(task.unavailable.join('\n'))}`,
     task.recipes.length > 0 && describeRecipes(task.recipes),
-    `Today is ${new Date().toISOString().slice(0, 10)} (UTC).`,
+    `Today is ${new Date().toLocaleDateString('sv', { timeZone: task.timezone })} (${task.timezone}), in SQL too.`,
+    task.earlier && describeEarlier(task.earlier),
     `${task.writes ? 'Request' : 'Question'}: ${task.question}`,
   ];
   return {

@@ -2,6 +2,7 @@ import type { Catalog } from '../introspect/catalog.ts';
 import type { JsonObject } from '../json.ts';
 import type { Result, Usage } from '../plan/result.ts';
 import type { FullRun } from '../plan/run/run-plan.ts';
+import type { Plan } from '../plan/schema.ts';
 import type { RecipeSummary } from '../recipes/recipe.ts';
 import type { Budget, SqlEngine } from '../sql/engine-types.ts';
 
@@ -9,6 +10,9 @@ import type { Budget, SqlEngine } from '../sql/engine-types.ts';
 export interface Task {
   readonly question: string;
   readonly summarize: boolean;
+  readonly timezone: string;
+  /** For a follow-up: what was asked before, oldest first, and the plan that last ran. */
+  readonly earlier?: { readonly questions: readonly string[]; readonly plan: Plan };
   readonly catalogs: readonly Catalog[];
   /** Notes on APIs that are down. */
   readonly unavailable: readonly string[];

@@ -12,8 +12,10 @@ export async function ask(words: readonly string[], options: AskOptions): Promis
   const typed = words.join(' ');
   const question = (typed === '-' ? await text(process.stdin) : typed).trim();
   if (!question) throw new SluiceError('invalid_plan', 'The question is empty.');
-  const { summarize, fresh, format } = options;
-  const result = await withGateway(options, (gateway, call) => gateway.query({ question, summarize, fresh }, call));
+  const { summarize, fresh, format, timezone } = options;
+  const result = await withGateway(options, (gateway, call) =>
+    gateway.query({ question, summarize, fresh, timezone }, call),
+  );
   printResult(result, format);
   // A script must not take a clarifying question or a refusal for an empty result.
   if (result.columns.length === 0) process.exitCode = 2;

@@ -37,17 +37,19 @@ export function createProgram(): Command {
     .argument('<question...>', 'the question, or - to read it from stdin')
     .option('--summarize', 'add a summary in prose')
     .option('--fresh', 'plan anew, and replace what was learned')
+    .option('--timezone <name>', 'what "today" means, such as Europe/Berlin')
     .action(async (words, options) => (await import('./ask.ts')).ask(words, options));
   examples(ask, 'ask "how many orders are unpaid?"', 'ask --api shop --format csv "refunds in May" > refunds.csv');
 
-  const run = rows(command(program, 'run', 'run a plan or a recipe, with no model'))
-    .argument('<plan>', "a recipe's name, a YAML or JSON file, a plan in braces, or - for stdin")
+  const run = rows(command(program, 'run', 'run SQL, a plan or a recipe, with no model'))
+    .argument('<plan>', "a SELECT, a recipe's name, a SQL, YAML or JSON file, a plan in braces, or - for stdin")
     .option('-p, --param <name=value>', 'set a param; may be repeated', collect)
+    .option('--timezone <name>', 'the time zone of the SQL, such as Europe/Berlin')
     .option('--write', 'let it make allowlisted writes')
     .option('--dry-run', 'show the writes and make none')
     .option('--idempotency-key <key>', 'write only once however often it is run with this key')
     .action(async (plan, options) => (await import('./run.ts')).run(plan, options));
-  examples(run, 'run top_customers -p top=10', `run '{path: /orders, sql: "SELECT count(*) FROM data"}'`);
+  examples(run, 'run top_customers -p top=10', 'run "SELECT count(*) FROM shop.orders"');
 
   const search = output(command(program, 'search', 'find operations and recipes'))
     .argument('[text...]', 'keywords; with none, an overview')

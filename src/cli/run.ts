@@ -20,7 +20,7 @@ const IS_SQL = /^[\s(]*(--|\/\*|(select|with|from|describe|summarize|(un)?pivot)
 
 export async function run(source: string, options: RunOptions): Promise<void> {
   const { param = [], write, dryRun, idempotencyKey } = options;
-  const plan = await readPlan(source);
+  const plan: JsonObject = { ...(await readPlan(source)), ...(options.timezone && { timezone: options.timezone }) };
   const result = await withGateway(options, async (gateway, call) => {
     const input = param.length > 0 ? await withParams(plan, param, gateway, call) : plan;
     const explain = async (error: unknown) => {

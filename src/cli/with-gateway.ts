@@ -13,6 +13,7 @@ export interface CallOptions extends ConfigOptions {
   readonly format: Format;
   readonly limit?: number;
   readonly all?: boolean;
+  readonly timezone?: string;
 }
 
 /** An export is held in memory, and must fit in one string. */

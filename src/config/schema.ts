@@ -3,7 +3,20 @@ import { z } from 'zod';
 import { apiName, apiSchema } from './api-schema.ts';
 import { inboundAuth } from './auth-schema.ts';
 import { pattern } from './operation-patterns.ts';
-import { baseUrl, duration, flag, headers, lifetime, listOf, rate, secret, size, text, whole } from './values.ts';
+import {
+  baseUrl,
+  duration,
+  flag,
+  headers,
+  lifetime,
+  listOf,
+  rate,
+  secret,
+  size,
+  text,
+  timezone,
+  whole,
+} from './values.ts';
 
 const model = z.strictObject({
   name: text.optional().describe('OPENAI_MODEL by default.'),
@@ -74,6 +87,9 @@ export const configSchema = z.strictObject({
     .union([z.string().transform((name) => model.parse({ name })), model])
     .optional()
     .describe('The model that turns questions into plans.'),
+  timezone: timezone
+    .default('UTC')
+    .describe('What "today" means in questions and SQL, unless a call names another zone.'),
   recipes: text.default('./recipes').describe('The folder of hand-written and promoted recipes.'),
   state: text.default('./.sluice').describe('The folder for what is learned, or a redis:// URL for several replicas.'),
   learning: z

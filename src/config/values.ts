@@ -26,6 +26,16 @@ export const duration = readAs('a duration such as 500ms, 50s or 15m, of at most
   return time && time <= LONGEST_TIMER ? time : undefined;
 });
 
+/** Offsets such as `+02:00` are refused, since they ignore daylight saving time. */
+export const timezone = readAs('a time zone such as Europe/Berlin or UTC', (value) => {
+  try {
+    const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: value.trim() }).resolvedOptions();
+    return /^[A-Z]/.test(timeZone) ? timeZone : undefined;
+  } catch {
+    return undefined;
+  }
+});
+
 export const lifetime = readAs('a duration such as 15m, 24h or 30d', (value) => milliseconds(value) || undefined);
 
 export const interval = readAs('a duration such as 15m, of at most 24 days, or never', (value) => {

@@ -9,14 +9,21 @@ import { estimateMemory } from '../rows/estimate-memory.ts';
 import type { Shortage } from '../rows/spool.ts';
 import type { Store } from '../state/store.ts';
 
+/** What a handle's result answered, for a follow-up. */
+export interface Origin {
+  readonly questions?: readonly string[];
+  readonly timezone?: string;
+}
+
 interface HeldTables {
+  readonly origin: Origin;
   readonly owner: string;
   readonly checked: CheckedPlan;
   readonly workspace: Workspace;
 }
 
 /** `checked` is absent if the tables are gone or on another replica. `plan` then has to fetch them again. */
-type HandleContents = Pick<CheckedPlan, 'plan' | 'written'> & { readonly checked?: CheckedPlan };
+type HandleContents = Pick<CheckedPlan, 'plan' | 'written'> & Origin & { readonly checked?: CheckedPlan };
 
 interface HandlesOptions {
   /** The most bytes of memory that all handles together may keep alive. */
@@ -58,14 +65,14 @@ export class Handles {
     caller: Caller,
     checked: CheckedPlan,
     workspace: Workspace,
-    ttl: number,
+    { ttl, ...origin }: Origin & { readonly ttl: number },
     handle = `h_${randomUUID().replaceAll('-', '')}`,
   ): Promise<string> {
     const owner = caller.id;
-    this.#hold(handle, { owner, checked, workspace }, { ttl });
+    this.#hold(handle, { owner, origin, checked, workspace }, { ttl });
     if (catalogsOf(checked).some((catalog) => !this.#knownCatalogs.has(catalog))) this.#limitOldCatalogs();
     if (checked.writes) return handle;
-    const record = stringifyJson({ version: 1, owner, plan: checked.plan, written: checked.written });
+    const record = stringifyJson({ version: 1, owner, plan: checked.plan, written: checked.written, ...origin });
     // A copy, because text that was built piece by piece takes several times its length in memory.
     this.#plans.set(handle, Buffer.from(record).toString(), { ttl });
     // Reads go on while the store is down; the handle then works on this replica only.
@@ -85,13 +92,15 @@ export class Handles {
     if (held && held.owner !== caller.id) return undefined;
     if (held?.workspace.spool.isIntact()) {
       adopt(held.workspace);
-      return { plan: held.checked.plan, checked: held.checked };
+      return { ...held.origin, plan: held.checked.plan, checked: held.checked };
     }
     this.#held.delete(handle);
     if (!/^h_[\da-f]{32}$/.test(handle)) return undefined;
     const text = local ?? (await this.options.shared?.get(SPACE, handle).catch(() => undefined));
     const record = text === undefined ? undefined : (parseJson(text) as unknown as HandleContents & { owner: string });
-    return record?.owner === caller.id ? { plan: record.plan, written: record.written } : undefined;
+    if (record?.owner !== caller.id) return undefined;
+    const { plan, written, questions, timezone } = record;
+    return { plan, written, questions, timezone };
   }
 
   /** Counts a handle's memory again after SQL on it, which may have fetched more pages. */
@@ -104,8 +113,12 @@ export class Handles {
   evict(shortage: Shortage): boolean {
     for (const handle of this.#held.rkeys()) {
       const workspace = this.#held.peek(handle)?.workspace;
-      if (!workspace || workspace.isShared) continue;
-      if (shortage === 'cap' || workspace.spool.hasFiles) return this.#held.delete(handle);
+      if (!workspace || (shortage === 'disk' && !workspace.spool.hasFiles)) continue;
+      // A follow-up's handle shares its tables with the one before it, and only a call in flight keeps them.
+      const sharing = [...this.#held.entries()].filter(([, held]) => held.workspace === workspace);
+      if (workspace.holderCount > sharing.length) continue;
+      for (const [each] of sharing) this.#held.delete(each);
+      return true;
     }
     return false;
   }

@@ -3,7 +3,8 @@ import ms from 'ms';
 import type { Planner } from '../agent/planner.ts';
 import { type Caller, localCaller } from '../caller.ts';
 import type { Config } from '../config/types.ts';
-import { SluiceError } from '../errors.ts';
+import { timezone as timezoneSchema } from '../config/values.ts';
+import { invalidPlan, SluiceError } from '../errors.ts';
 import type { Catalog } from '../introspect/catalog.ts';
 import type { JsonObject } from '../json.ts';
 import { NARROW } from '../paging/walk/budget.ts';
@@ -57,6 +58,8 @@ export class Job {
   readonly #cancel = () => this.#controller.abort(new SluiceError('cancelled', 'The call was cancelled.'));
   /** The APIs that the call can see. They are looked up again whenever it waits for one. */
   apis: Apis;
+  /** What "today" means to the model and to SQL. */
+  timezone: string;
   #workspace?: Workspace;
 
   constructor(
@@ -66,6 +69,7 @@ export class Job {
     const { deadline } = services.config.limits;
     this.caller = call.caller ?? localCaller;
     this.apis = services.mounts.visible(call);
+    this.timezone = services.config.timezone;
     this.deadline = Date.now() + deadline;
     this.signal = this.#controller.signal;
     this.progress = call.progress ?? (() => {});
@@ -85,6 +89,13 @@ export class Job {
   get workspace(): Workspace {
     this.#workspace ??= new Workspace(this.services.spool.open());
     return this.#workspace;
+  }
+
+  /** Takes the zone that a tool's input names, if it names one. */
+  useTimezone(given: unknown): void {
+    const parsed = timezoneSchema.optional().safeParse(given);
+    if (!parsed.success) throw invalidPlan(`"timezone": ${parsed.error.issues[0]?.message}.`);
+    this.timezone = parsed.data ?? this.timezone;
   }
 
   /** Takes over the tables that an earlier call fetched, for SQL on a handle. */
@@ -125,7 +136,14 @@ export class Job {
       audit(this.caller, { ...write, outcome: 'blocked', reason: 'policy' });
     };
     const check = (catalogs: Catalog[]) =>
-      checkPlan(plan, { catalogs, engine, writes, signal: this.signal, onBlockedWrite });
+      checkPlan(plan, {
+        catalogs,
+        engine,
+        writes,
+        signal: this.signal,
+        onBlockedWrite,
+        fetched: this.#workspace?.wholeSources(),
+      });
     try {
       return await (namesEveryApi ? check(required) : this.lookUp(check));
     } catch (error) {
@@ -150,7 +168,7 @@ export class Job {
   ): Promise<FullRun> {
     const { engine, config } = this.services;
     const { limits } = config;
-    const { caller, signal, deadline, workspace, progress } = this;
+    const { caller, signal, deadline, workspace, progress, timezone } = this;
     const budget = options.budget ?? this.call.budget ?? { rows: limits.result_rows, chars: limits.result_chars };
     const upstream = (api: string) => {
       const mount = this.apis.get(api);
@@ -159,7 +177,19 @@ export class Job {
     };
     return runPlan(
       checked,
-      { engine, limits, caller, signal, deadline, budget, workspace, writes: options.writes, upstream, progress },
+      {
+        engine,
+        limits,
+        caller,
+        signal,
+        deadline,
+        budget,
+        workspace,
+        writes: options.writes,
+        upstream,
+        progress,
+        timezone,
+      },
       sqlParams,
     );
   }

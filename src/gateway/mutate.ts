@@ -11,9 +11,10 @@ import { type Plan, withoutBlanks } from '../plan/schema.ts';
 import { readArguments } from '../plan/tool-arguments.ts';
 import { scrub } from '../secrets.ts';
 import { audit } from '../telemetry/audit.ts';
-import { planOf, withHandle } from './execute.ts';
+import { planOf } from './execute.ts';
 import { writeOnce } from './idempotency.ts';
 import type { Job } from './job.ts';
+import { withHandle } from './on-handle.ts';
 import { askPlanner, WORDS_ONLY } from './query.ts';
 
 const optionsSchema = z.object({
@@ -23,7 +24,8 @@ const optionsSchema = z.object({
 });
 
 export async function mutate(raw: JsonObject, job: Job): Promise<Result> {
-  const all = readArguments(raw);
+  const { timezone, ...all } = readArguments(raw);
+  job.useTimezone(timezone);
   const options = optionsSchema.safeParse(all);
   if (!options.success) throw invalidPlan(z.prettifyError(options.error));
   const { idempotency_key: key, dry_run: dryRun, request } = options.data;

@@ -7,8 +7,9 @@ import type { Result } from '../plan/result.ts';
 import type { FullRun } from '../plan/run/run-plan.ts';
 import type { RecipeCall } from '../recipes/registry.ts';
 import { metrics } from '../telemetry/metrics.ts';
-import { planOf, withHandle } from './execute.ts';
+import { planOf } from './execute.ts';
 import type { Job } from './job.ts';
+import { type Resumed, resume, withEarlierSteps, withHandle } from './on-handle.ts';
 import { search } from './search.ts';
 import type { QueryInput } from './types.ts';
 
@@ -17,11 +18,15 @@ const NOT_FROM_DATA = "This answer is the model's own, and is not from the data:
 /** For a model's reply in words. It may be a question or a refusal, but it may also be a made-up figure. */
 export const WORDS_ONLY: Result = { ...NO_ROWS, complete: false, warnings: [NOT_FROM_DATA] };
 const RECIPES_OFFERED = 3;
+const QUESTIONS_KEPT = 4;
 
-export async function query({ question, summarize = false, fresh = false }: QueryInput, job: Job): Promise<Result> {
+export async function query(input: QueryInput, job: Job): Promise<Result> {
+  const { question, summarize = false, fresh = false, handle, timezone } = input;
   if (typeof question !== 'string' || question.trim() === '') throw invalidPlan('The question is empty.');
   const { registry, planner } = job.services;
   await job.catalogs();
+  if (handle) return followUp(question, summarize, await resume(handle, timezone, job), job);
+  job.useTimezone(timezone);
   const use = fresh && planner ? undefined : await registry.match(question, job.scope);
   const run = use && (await runRecipe(use, job, planner !== undefined));
   metrics.recipe(run ? 'hit' : 'miss');
@@ -31,7 +36,7 @@ export async function query({ question, summarize = false, fresh = false }: Quer
   const summary = summarize ? await planner?.summarize(question, run.result, job) : undefined;
   const answer = summary ? `${use.description}\n${summary.text}` : use.description;
   return {
-    ...(await withHandle(run, job)),
+    ...(await withHandle(run, job, [question])),
     answer,
     plan: run.plan,
     usage: summary?.usage ?? NO_USAGE,
@@ -40,7 +45,11 @@ export async function query({ question, summarize = false, fresh = false }: Quer
 }
 
 /** Has the model plan the question, and learns the plan if its result is complete. */
-async function withModel(planner: Planner, { question, summarize, fresh }: Required<QueryInput>, job: Job) {
+async function withModel(
+  planner: Planner,
+  { question, summarize, fresh }: Required<Omit<QueryInput, 'handle' | 'timezone'>>,
+  job: Job,
+) {
   const { registry } = job.services;
   let runCount = 0;
   const run: Task['run'] = async (input, options) => {
@@ -62,10 +71,28 @@ async function withModel(planner: Planner, { question, summarize, fresh }: Requi
   } else if (fresh && !(await registry.forget(question, job.scope))) {
     unshared.push(notShared('The removal of the old plan'));
   }
-  const result = chosen ? { ...(await withHandle(chosen, job)), plan: chosen.plan } : WORDS_ONLY;
+  const result = chosen ? { ...(await withHandle(chosen, job, [question])), plan: chosen.plan } : WORDS_ONLY;
   // A plan with no steps, such as SELECT 12, holds only what the model wrote.
   const warnings = [...result.warnings, ...(chosen?.plan.steps.length === 0 ? [NOT_FROM_DATA] : []), ...unshared];
   return { ...result, warnings, answer: answer.text, usage: answer.usage, ...(recipe && { recipe }) };
+}
+
+/** A follow-up means nothing by itself, so it is neither matched with recipes nor learned. */
+async function followUp(question: string, summarize: boolean, resumed: Resumed, job: Job): Promise<Result> {
+  const { checked, questions, warnings } = resumed;
+  const { planner } = job.services;
+  if (checked.writes) throw invalidPlan('The handle is of a plan that makes writes. Ask without it.');
+  if (!planner) return withoutModel([...questions, question].join(' '), job);
+  const earlier = { questions, plan: checked.written ?? checked.plan };
+  const run: Task['run'] = async (input, options) => {
+    const plan = await withEarlierSteps(earlier.plan, (await planOf(input, job)).plan, job);
+    return job.run(await job.check(plan, false), options);
+  };
+  const { run: chosen, text: answer, usage } = await askPlanner(planner, job, { question, summarize, earlier, run });
+  if (!chosen) return { ...WORDS_ONLY, answer, usage };
+  const result = await withHandle(chosen, job, [...questions, question].slice(-QUESTIONS_KEPT));
+  const doubts = chosen.plan.steps.length === 0 ? [NOT_FROM_DATA] : warnings;
+  return { ...result, warnings: [...doubts, ...result.warnings], plan: chosen.plan, answer, usage };
 }
 
 function notShared(change: string): string {
@@ -74,13 +101,22 @@ function notShared(change: string): string {
 
 export async function askPlanner(planner: Planner, job: Job, fields: Pick<Task, 'question' | 'run'> & Partial<Task>) {
   const catalogs = await job.catalogs();
-  const { signal, progress, outages: unavailable, services } = job;
+  const { signal, progress, outages: unavailable, services, timezone } = job;
   if (catalogs.length === 0) {
     const message = unavailable.join(' ') || 'There is no API that you may read.';
     throw new SluiceError('unavailable', message, { retryable: unavailable.length > 0 });
   }
   const defaults = { summarize: false, writes: false, recipes: [] };
-  return planner.ask({ ...defaults, catalogs, unavailable, engine: services.engine, signal, progress, ...fields });
+  return planner.ask({
+    ...defaults,
+    catalogs,
+    unavailable,
+    timezone,
+    engine: services.engine,
+    signal,
+    progress,
+    ...fields,
+  });
 }
 
 /**

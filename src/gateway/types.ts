@@ -21,7 +21,7 @@ export interface Gateway {
   readonly ready: boolean;
   query(input: QueryInput, call?: Call): Promise<Result>;
   search(input: SearchInput, call?: Call): Promise<SearchResult>;
-  /** Takes a plan; or `recipe` and `params`; or `handle` and `sql`. Read-only. */
+  /** Takes a plan; or `recipe` and `params`; or `handle` with `sql` or more steps. Read-only. Any may have a `timezone`. */
   execute(input: JsonObject, call?: Call): Promise<Result>;
   /** Takes a plan, `recipe` and `params`, or `request`; and `idempotency_key` and `dry_run`. */
   mutate(input: JsonObject, call?: Call): Promise<Result>;
@@ -63,6 +63,10 @@ export interface QueryInput {
   readonly question: string;
   readonly summarize?: boolean;
   readonly fresh?: boolean;
+  /** Of an earlier result, which makes this a follow-up to it. */
+  readonly handle?: string;
+  /** An IANA name, in place of the config's. */
+  readonly timezone?: string;
 }
 
 /** @example { text: 'overdue loans', limit: 5 } */

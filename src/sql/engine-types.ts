@@ -51,8 +51,14 @@ export interface Query {
   readonly stopAtBudget?: boolean;
   /** Leaves numbers that came as text as they were sent, for values that go back to an API. */
   readonly asSent?: boolean;
-  /** What `now()` gives, in milliseconds since 1970. By default, the time at which it runs. */
+  readonly clock?: Clock;
+}
+
+export interface Clock {
+  /** What `now()` gives, in milliseconds since 1970. By default, the time at which the SQL runs. */
   readonly now?: number;
+  /** An IANA name. UTC by default. */
+  readonly timezone?: string;
 }
 
 /** @example { rows: 10_000, chars: 5_000_000 } */
@@ -143,6 +149,11 @@ export interface SqlEngine {
    * Where an `until` condition first holds, if anywhere. Rejects when the rows are not in the order
    * that the condition relies on.
    */
-  cutoff(table: Table, condition: string, params: JsonObject, signal: AbortSignal): Promise<Cutoff | undefined>;
+  cutoff(
+    table: Table,
+    condition: string,
+    values: Pick<Query, 'params' | 'clock'>,
+    signal: AbortSignal,
+  ): Promise<Cutoff | undefined>;
   close(): Promise<void>;
 }

@@ -88,9 +88,9 @@ export function createEngine(config: SqlConfig, spoolRoot: SpoolRoot): SqlEngine
       return { ...shown, rowCount, truncated: shown.truncated || shown.rows.length < rowCount };
     },
 
-    async cutoff(table, condition, params, signal) {
+    async cutoff(table, condition, values, signal) {
       const { tree, sql } = await analyze(conditionSql(table.name, condition), signal);
-      const query = { sql: cutoffSql(table.name, condition, orderingOf(tree, sql)), params, tables: [table] };
+      const query = { sql: cutoffSql(table.name, condition, orderingOf(tree, sql)), ...values, tables: [table] };
       const { rows } = await execute(query, { rows: 1, chars: Infinity }, signal);
       return readCutoff(rows[0] ?? [], condition);
     },

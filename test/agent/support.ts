@@ -32,6 +32,7 @@ interface Options {
   readonly model?: object;
   readonly limits?: object;
   readonly telemetry?: object;
+  readonly timezone?: string;
   /** In place of 30 orders, 20 of them paid. */
   readonly upstream?: Handler;
 }

@@ -267,7 +267,7 @@ describe.each(MODES)('engine, $mode', ({ workers }) => {
 
   describe('cutoff', () => {
     const cutoff = async (values: number[], condition: string) =>
-      engine.cutoff(await table(JSON.stringify(values.map((n) => ({ n })))), condition, { min: 5 }, signal);
+      engine.cutoff(await table(JSON.stringify(values.map((n) => ({ n })))), condition, { params: { min: 5 } }, signal);
 
     it('finds the first row that meets the condition', async () => {
       expect(await cutoff([9, 7, 7, 4, 1], 'n < $min')).toEqual({ at: 3, showsOrder: true });

@@ -9,6 +9,7 @@ export type RunContext = Omit<Running, 'tally'>;
 export interface Running extends RequestContext {
   readonly engine: SqlEngine;
   readonly budget: Budget;
+  readonly timezone: string;
   /** Without it, nothing is written. */
   readonly writes?: WriteLog;
   progress(message: string): void;

@@ -18,7 +18,14 @@ export async function inputsOf(
   const { max_fan_out } = run.limits;
   const budget = { rows: max_fan_out, chars: MAX_INPUT_CHARS };
   const { columns, rows, rowCount, truncated } = await run.engine.run(
-    { sql: step.forEach.text, params, tables, stopAtBudget: true, asSent: true, now: run.workspace.now },
+    {
+      sql: step.forEach.text,
+      params,
+      tables,
+      stopAtBudget: true,
+      asSent: true,
+      clock: { now: run.workspace.now, timezone: run.timezone },
+    },
     budget,
     run.signal,
   );

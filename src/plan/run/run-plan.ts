@@ -50,9 +50,9 @@ export async function runPlan(
   const tables = unwritten ? [] : await schedule.completeTables(names, sql?.facts);
   const [only] = tables;
   let selection = NOTHING;
-  const now = steps.some(({ forEach }) => forEach) ? run.workspace.now : undefined;
+  const clock = { timezone: run.timezone, now: steps.some(({ forEach }) => forEach) ? run.workspace.now : undefined };
   if (sql && !unwritten)
-    selection = await engine.run({ sql: sql.text, params: sqlParams, tables, now }, budget, signal);
+    selection = await engine.run({ sql: sql.text, params: sqlParams, tables, clock }, budget, signal);
   else if (only) selection = await engine.show(only, budget, signal);
 
   const fetched = steps.flatMap((step) => {

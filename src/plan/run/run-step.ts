@@ -91,7 +91,12 @@ async function read(
             const lead = before ? [{ rows: await rowSetOf([before.last() ?? null], run.workspace.spool) }] : [];
             const page = { ...frame, parts: [...lead, { rows }] };
             const table = await withSettledTypes(page, untyped, source, run.workspace.spool);
-            const cutoff = await run.engine.cutoff(unwrapRows(table, step, step.until), until, params, run.signal);
+            const cutoff = await run.engine.cutoff(
+              unwrapRows(table, step, step.until),
+              until,
+              { params, clock: { timezone: run.timezone } },
+              run.signal,
+            );
             return cutoff && { ...cutoff, at: Math.max(0, cutoff.at - lead.length) };
           },
   };

@@ -249,7 +249,7 @@ export class Schedule {
     const feeding = this.feeding(step).map(
       (each): JsonObject => ({ [each.name]: digestText(this.keys.get(each) ?? '') }),
     );
-    const settings = [for_each, until, max_rows, optional, allow_404];
+    const settings = [for_each, until, max_rows, optional, allow_404, (for_each ?? until) && this.run.timezone];
     return stringifyJson([step.id, settings, inRequests, inSql, feeding, writesBefore]);
   }
 }

@@ -6,7 +6,13 @@ import { readArguments } from '../../plan/tool-arguments.ts';
 import { didYouMean } from '../../suggest.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false').optional();
-const queryInput = z.strictObject({ question: z.string('is required, as text'), summarize: flag, fresh: flag });
+const queryInput = z.strictObject({
+  question: z.string('is required, as text'),
+  summarize: flag,
+  fresh: flag,
+  handle: z.string().optional(),
+  timezone: z.string().optional(),
+});
 const searchInput = z.strictObject({
   text: z.string().optional(),
   limit: z.coerce.number().int().positive().optional(),

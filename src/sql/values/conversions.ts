@@ -83,7 +83,9 @@ export function useAsValue(pass: Pass, { node, type, quoted }: Operand): Flow {
   if (!known || !holds || holds.kind === 'text') return type;
   if (holds.kind === 'time' && quoted !== undefined) return type;
   if (holds.kind === 'time' && holds.lacksZones && known.field) {
-    pass.warnings.add(`Some times in ${known.field} have a zone and some have none. Those were read as UTC.`);
+    pass.warnings.add(
+      `Some times in ${known.field} have a zone and some have none. Those were read in the call's time zone, which is UTC by default.`,
+    );
   }
   replace(pass, node, (old) => {
     const plain = plainText(old, known);

@@ -42,6 +42,7 @@ export class Database {
   });
   #parallel = true;
   #hasClock = false;
+  #timezone = 'UTC';
   #tables: string[] = [];
   #files: string[] = [];
 
@@ -67,7 +68,7 @@ export class Database {
       SET enable_external_file_cache = false;
       SET allowed_directories = [${quoteText(folder)}];
       SET enable_external_access = false;
-      SET allowed_configs = ['threads'];
+      SET allowed_configs = ['threads', 'TimeZone'];
       SET lock_configuration = true`);
     return new Database(instance, connection, folder);
   }
@@ -77,7 +78,8 @@ export class Database {
     try {
       this.#restoreSpillFolder();
       await this.#fitThreads(job);
-      if (READS_CLOCK.test(job.sql)) await this.#setClock(job.now ?? Date.now());
+      await this.#setTimezone(job.clock?.timezone ?? 'UTC');
+      if (READS_CLOCK.test(job.sql)) await this.#setClock(job.clock?.now ?? Date.now());
       for (const load of job.loads) await this.#load(load);
       return { selection: await this.#select(job) };
     } catch (error) {
@@ -120,6 +122,11 @@ export class Database {
     this.#parallel = parallel;
   }
 
+  async #setTimezone(timezone: string): Promise<void> {
+    if (timezone !== this.#timezone) await this.#connection.run(`SET TimeZone = ${quoteText(timezone)}`);
+    this.#timezone = timezone;
+  }
+
   async #setClock(now: number): Promise<void> {
     const macros = this.#hasClock ? '' : CLOCK_MACROS.join('');
     await this.#connection.run(`${macros} SET VARIABLE now = '${new Date(now).toISOString()}'::TIMESTAMPTZ`);
@@ -147,7 +154,7 @@ export class Database {
 
   async #select({ loads, sql, params, budget, stopAtBudget }: SqlJob): Promise<Selection> {
     const keep = budget !== undefined && !READS_CLOCK.test(sql) && loads.every(isSmallView);
-    const key = JSON.stringify([sql, ...loads.map(({ name }) => this.#views.get(name.toLowerCase()))]);
+    const key = JSON.stringify([sql, this.#timezone, ...loads.map(({ name }) => this.#views.get(name.toLowerCase()))]);
     const statement = (keep && this.#statements.get(key)) || (await this.#connection.prepare(sql));
     if (keep) this.#statements.set(key, statement);
     try {

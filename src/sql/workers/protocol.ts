@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../json.ts';
-import type { Budget, Selection } from '../engine-types.ts';
+import type { Budget, Clock, Selection } from '../engine-types.ts';
 import type { TableLoad } from '../load/table-load.ts';
 
 /** All that a worker needs to answer, so that one message goes each way. Its SQL has passed the guard. */
@@ -12,7 +12,7 @@ export interface SqlJob {
   readonly stopAtBudget?: boolean;
   /** Runs it on one thread, so that rows which tie in an ordering are picked alike each time. */
   readonly isRepeatable?: boolean;
-  readonly now?: number;
+  readonly clock?: Clock;
 }
 
 export type JobResult = { readonly selection: Selection } | { readonly error: string };

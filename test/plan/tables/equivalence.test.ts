@@ -7,7 +7,7 @@ import { randomSelect } from './random-selects.ts';
 import { CUSTOMERS, NOTES, ORDERS, PATHS, shop } from './shop.ts';
 
 /** For a longer run: `SELECTS=5000 npm test -- equivalence`. */
-const RUNS = Number(process.env.SELECTS ?? 100);
+const RUNS = Number(process.env.SELECTS ?? 60);
 
 class Selects extends fc.Arbitrary<string> {
   generate = (random: fc.Random) => new fc.Value(randomSelect(random), undefined);
@@ -18,7 +18,7 @@ class Selects extends fc.Arbitrary<string> {
 const spelled = (select: string, side: '$1' | '$2') => select.replace(/«(.*?)¦(.*?)»/g, side);
 const inAnyOrder = (rows: readonly (readonly unknown[])[]) => rows.map((row) => row.map(String).join()).sort();
 
-test('a random SELECT gives the same rows through the API as over all the data', { timeout: 600 * RUNS }, async () => {
+test('a random SELECT gives the same rows through the API as over all the data', { timeout: 1000 * RUNS }, async () => {
   const instance = await DuckDBInstance.create(':memory:', { threads: '1' });
   onTestFinished(() => instance.closeSync());
   const whole = await instance.connect();

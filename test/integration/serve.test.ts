@@ -1,9 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { expect, test, vi } from 'vitest';
+import { launch, listening, saveConfig, sluice } from '../cli/sluice.ts';
 import { COUNT, ORDERS, startShop, TOP_ORDERS, writeRecipes } from '../server/shop.ts';
 import { connect, ERAS, post, scratchDir } from '../support/mcp.ts';
 import { mockApi } from '../support/mock-api.ts';
-import { launch, listening, saveConfig, sluice } from './sluice.ts';
 
 const PATIENCE = 30_000;
 
