@@ -91,7 +91,7 @@ export class ToolRunner {
   #search(text: string): string {
     const { catalogs, writes } = this.task;
     this.task.progress('Searching the operations');
-    return asData(describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }) || 'No operation matches.');
+    return asData(describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }).text || 'No operation matches.');
   }
 }
 

@@ -12,6 +12,7 @@ test('a small API goes in whole, whatever the question', async () => {
   expect(context).toEqual(describeForModel(catalogs, 'something else', options));
   expect(context).toEqual({
     specific: '',
+    operations: catalogs[0]?.operations.filter(({ access }) => access === 'read'),
     stable: `API shop (REST): Amounts are in cents.
 shop.orders = GET /orders - List orders
   query_params: state: open|paid = "open", min: number /* The lowest total, in cents */
@@ -64,9 +65,9 @@ test('a small API stays whole beside a large one', async () => {
 
 test("the model's search shows an operation in full when it is named, and nothing when nothing matches", async () => {
   const catalogs = [await loadSpec(shopSpec(1))];
-  expect(describeHits(catalogs, 'widgets', options)).toMatch(/…90 more\nWhere .* search for the exact operation/);
-  expect(describeHits(catalogs, 'GET /widgets0', options)).toContain('field119 VARCHAR');
-  expect(describeHits(catalogs, 'zebra', options)).toBe('');
+  expect(describeHits(catalogs, 'widgets', options).text).toMatch(/…90 more\nWhere .* search for the exact operation/);
+  expect(describeHits(catalogs, 'GET /widgets0', options).text).toContain('field119 VARCHAR');
+  expect(describeHits(catalogs, 'zebra', options).text).toBe('');
 });
 
 test('arguments that the config says do not page are shown', async () => {

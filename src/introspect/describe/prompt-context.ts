@@ -1,5 +1,5 @@
 import { variants } from '../../memoize.ts';
-import type { Catalog } from '../catalog.ts';
+import type { Catalog, Operation } from '../catalog.ts';
 import { DIALECTS } from '../dialects.ts';
 import type { SearchMatch } from '../search/entry.ts';
 import { find } from '../search/find.ts';
@@ -21,12 +21,15 @@ interface ContextOptions {
   readonly writes: boolean;
 }
 
-/** What a model needs to plan. `stable` is the same for every question, so that a provider can cache it. */
+/**
+ * What a model needs to plan. `stable` is the same for every question, so that a provider can cache it.
+ * `operations` are those whose signatures it shows.
+ */
 export function describeForModel(
   catalogs: readonly Catalog[],
   question: string,
   { tokens, writes }: ContextOptions,
-): { stable: string; specific: string } {
+): { stable: string; specific: string; operations: Operation[] } {
   const chars = charsFor(tokens);
   const wholes = fullyPrinted(catalogs, chars, writes);
   const large = catalogs.filter((catalog) => !wholes.has(catalog));
@@ -34,14 +37,20 @@ export function describeForModel(
     `${outlineOf(catalog, (chars * SHARES.outlines) / large.length, writes)}\nThe likeliest come with the question; search finds the others.`;
   const stable = catalogs.map((catalog) => wholes.get(catalog) ?? outline(catalog)).join('\n\n');
   const room = Math.min(tokens * SHARES.hits, (tokens * (chars - stable.length)) / chars);
+  const hits = describeHits(large, question, { tokens: room, writes });
   return {
     stable: withHint(stable, [...wholes.values()].join()),
-    specific: large.length > 0 ? describeHits(large, question, { tokens: room, writes }) : '',
+    specific: hits.text,
+    operations: [...[...wholes.keys()].flatMap((catalog) => usable(catalog, writes)), ...hits.operations],
   };
 }
 
 /** The signatures of the best matches that fit the budget; empty when nothing matches. */
-export function describeHits(catalogs: readonly Catalog[], text: string, { tokens, writes }: ContextOptions): string {
+export function describeHits(
+  catalogs: readonly Catalog[],
+  text: string,
+  { tokens, writes }: ContextOptions,
+): { text: string; operations: Operation[] } {
   const chars = charsFor(tokens) - CUT_HINT.length;
   let shown: Shown[] = [];
   let printed = '';
@@ -57,7 +66,7 @@ export function describeHits(catalogs: readonly Catalog[], text: string, { token
       break;
     }
   }
-  return withHint(printed, printed);
+  return { text: withHint(printed, printed), operations: shown.map(({ match }) => match.operation) };
 }
 
 interface Shown {
