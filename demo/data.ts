@@ -168,7 +168,7 @@ export function isoInstant(time: number): string {
 }
 
 /** The Park-Miller generator. */
-function seededRandom(seed: number): () => number {
+export function seededRandom(seed: number): () => number {
   let state = seed;
   return () => {
     state = (state * 48_271) % 2_147_483_647;

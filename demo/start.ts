@@ -41,18 +41,18 @@ export async function startDemo({ host = '127.0.0.1', libraryPort, membersPort }
   };
 }
 
-async function listen(app: Hono, host: string, port = 0): Promise<Server> {
+export async function listen(app: Hono, host: string, port = 0): Promise<Server> {
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, host), 'listening');
   return server;
 }
 
-function origin(server: Server): string {
+export function origin(server: Server): string {
   const { address, family, port } = server.address() as AddressInfo;
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }
 
-async function stop(server: Server): Promise<void> {
+export async function stop(server: Server): Promise<void> {
   const closed = once(server.close(), 'close');
   server.closeAllConnections();
   await closed;

@@ -8,9 +8,14 @@ type Rows<T> = readonly (readonly T[])[];
  * A result is right when some of its columns hold exactly the expected rows; other columns are ignored. A question
  * that has no answer must get words and no rows.
  */
-export function isRight({ rows: expected, ordered }: Question, result: Result): boolean {
-  if (!expected) return result.columns.length === 0 && Boolean(result.answer);
-  if (!result.complete || result.truncated || result.rows.length !== expected.length) return false;
+export function isRight({ rows, alternatives = [], ordered = false }: Question, result: Result): boolean {
+  if (!rows) return result.columns.length === 0 && Boolean(result.answer);
+  if (!result.complete || result.truncated) return false;
+  return [rows, ...alternatives].some((expected) => holds(result, expected, ordered));
+}
+
+function holds(result: Result, expected: Rows<Cell>, ordered: boolean): boolean {
+  if (result.rows.length !== expected.length) return false;
   return choices(result.columns.length, expected[0]?.length ?? 0).some((columns) => {
     const actual = result.rows.map((row) => columns.map((index) => row[index] ?? null));
     return ordered ? expected.every((row, index) => sameRow(row, actual[index])) : sameRows(expected, actual);

@@ -1,12 +1,11 @@
 import { appendFileSync } from 'node:fs';
 import { Option, program } from 'commander';
-import { startDemo } from '../demo/start.ts';
 import { stringifyJson } from '../src/json.ts';
-import { startGitea } from '../test/integration/support/gitea.ts';
-import { demoQuestions } from './demo-questions.ts';
-import { giteaQuestions } from './gitea-questions.ts';
 import { report } from './report.ts';
-import { type Outcome, runSuite, type Settings } from './suite.ts';
+import { type Outcome, runSuite, type Settings } from './run-suite.ts';
+import { HARD_SUITES, SUITES, type SuiteName } from './suites.ts';
+
+const GROUPS: Record<string, readonly string[]> = { hard: HARD_SUITES, all: Object.keys(SUITES) };
 
 const options = program
   .name('npm run eval --')
@@ -21,7 +20,12 @@ const options = program
   .option('--deadline <duration>', 'for each question', '10m')
   .option('--concurrency <count>', 'questions asked at once', Number, 1)
   .addOption(new Option('--set <set>').choices(['tuning', 'held-out', 'all']).default('all'))
-  .addOption(new Option('--apis <apis>', 'gitea needs micromamba').choices(['demo', 'gitea', 'all']).default('all'))
+  .addOption(
+    new Option('--apis <apis>', 'Gitea and Django need micromamba')
+      .choices([...Object.keys(SUITES), ...Object.keys(GROUPS)])
+      .default('all'),
+  )
+  .option('--no-warm-up', 'do not read each table once before the questions')
   .option('--match <text>', 'only questions whose tier or text has this')
   .option('--log <file>', 'append each outcome, with its plan and rows, as a line of JSON')
   .parse()
@@ -39,6 +43,7 @@ const settings: Settings = {
   env: { ...process.env, OPENAI_BASE_URL: options.baseUrl ?? process.env.OPENAI_BASE_URL },
   deadline: options.deadline,
   concurrency: options.concurrency,
+  warmUp: options.warmUp,
   wanted: ({ tier, text, heldOut }) =>
     options.set !== (heldOut ? 'tuning' : 'held-out') && `${tier} ${text}`.includes(options.match ?? ''),
   onOutcome(outcome) {
@@ -52,14 +57,8 @@ if (!settings.env.OPENAI_BASE_URL && !settings.env.OPENAI_API_KEY) {
 }
 
 const outcomes: Outcome[] = [];
-if (options.apis !== 'gitea') {
-  const demo = await startDemo();
-  const apis = { library: { openapi: `${demo.libraryUrl}/openapi.json` }, members: { graphql: demo.membersUrl } };
-  outcomes.push(...(await runSuite('demo', apis, demoQuestions(demo.data), settings).finally(demo.close)));
-}
-if (options.apis !== 'demo') {
-  const gitea = await startGitea();
-  const apis = { gitea: { openapi: gitea.specUrl, auth: { bearer: gitea.token } } };
-  outcomes.push(...(await runSuite('gitea', apis, giteaQuestions(gitea.truth), settings).finally(gitea.close)));
+for (const name of GROUPS[options.apis] ?? [options.apis]) {
+  const suite = await SUITES[name as SuiteName]();
+  outcomes.push(...(await runSuite(name, suite, settings).finally(suite.close)));
 }
 console.log(report(outcomes));

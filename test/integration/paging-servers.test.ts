@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { expectWholeOrFlagged, whole } from '../paging/support.ts';
 import { startSluice } from '../support/mcp.ts';
-import { ORDER_COUNT, ORDER_SUM, type Server, startApp, startTraefik } from './support/paging-servers.ts';
+import { ORDER_COUNT, ORDER_SUM, startTraefik } from './support/paging-servers.ts';
+import { type Server, startApp } from './support/server.ts';
 
 const TOTALS = 'SELECT count(*), count(DISTINCT id), sum(amount) FROM data';
 const TRUTH = [ORDER_COUNT, ORDER_COUNT, ORDER_SUM];

@@ -3,7 +3,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { startSluice } from '../support/mcp.ts';
-import { ORDER_COUNT, startApp, startPrometheus } from './support/paging-servers.ts';
+import { ORDER_COUNT, startPrometheus } from './support/paging-servers.ts';
+import { startApp } from './support/server.ts';
 
 test('the largest order on Django, which sends money as text', async () => {
   const { url, close } = await startApp('django_shop.py');

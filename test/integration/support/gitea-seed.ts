@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { GiteaPost } from './gitea-post.ts';
 
 const USERS = ['alice', 'bob', 'carol'] as const;
 /** Each label is on one issue in so many; `wontfix` is on none. */
@@ -58,17 +59,7 @@ export function giteaTruth(): GiteaTruth {
   };
 }
 
-export async function seedGitea(url: string, token: string, { owner, users, repos }: GiteaTruth): Promise<void> {
-  const post = async (path: string, body: object, author = owner) => {
-    const response = await fetch(`${url}/api/v1${path}`, {
-      method: 'POST',
-      headers: { authorization: `token ${token}`, 'content-type': 'application/json', sudo: author },
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`POST ${path} gave ${response.status}: ${await response.text()}`);
-    return ((await response.json()) as { id: number }).id;
-  };
-
+export async function seedGitea(post: GiteaPost, { owner, users, repos }: GiteaTruth): Promise<void> {
   for (const username of users.filter((user) => user !== owner)) {
     const email = `${username}@example.org`;
     await post('/admin/users', { username, email, password: randomUUID(), must_change_password: false });

@@ -5,23 +5,32 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { type GiteaPost, giteaPost } from './gitea-post.ts';
 import { type GiteaTruth, giteaTruth, seedGitea } from './gitea-seed.ts';
 import { freePort, program } from './programs.ts';
 
 const NOBODY = 65_534;
 const START_TIMEOUT = 120_000;
 
-export interface Gitea {
+export interface Gitea<Truth = GiteaTruth> {
   readonly url: string;
   readonly specUrl: string;
   /** The owner's token, with every scope. */
   readonly token: string;
-  readonly truth: GiteaTruth;
+  readonly truth: Truth;
   close(): Promise<void>;
 }
 
-/** Starts a real Gitea on loopback, in a temporary folder, and fills it with `truth`. */
-export async function startGitea(): Promise<Gitea> {
+/** Starts a Gitea that has one user's repositories. */
+export function startGitea(): Promise<Gitea> {
+  return startGiteaWith(giteaTruth(), seedGitea);
+}
+
+/** Starts a real Gitea on loopback, in a temporary folder, and has `seed` fill it with `truth`. */
+export async function startGiteaWith<Truth extends { readonly owner: string }>(
+  truth: Truth,
+  seed: (post: GiteaPost, truth: Truth) => Promise<void>,
+): Promise<Gitea<Truth>> {
   const binary = await program('gitea=1.25.5', 'gitea');
   const home = await mkdtemp(join(tmpdir(), 'sluice-gitea-'));
   const port = await freePort();
@@ -37,7 +46,6 @@ export async function startGitea(): Promise<Gitea> {
   const gitea = async (command: string) =>
     (await promisify(execFile)(binary, ['--config', ini, ...command.split(' ')], options)).stdout.trim();
 
-  const truth = giteaTruth();
   const { owner } = truth;
   await gitea('migrate');
   await gitea(`admin user create --admin --username ${owner} --email ${owner}@example.org --random-password`);
@@ -59,7 +67,7 @@ export async function startGitea(): Promise<Gitea> {
       if (server.exitCode !== null || Date.now() > deadline) throw new Error('Gitea did not start.');
       await sleep(200);
     }
-    await seedGitea(url, token, truth);
+    await seed(giteaPost(url, token), truth);
   } catch (error) {
     await close();
     throw error;

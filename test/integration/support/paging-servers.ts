@@ -1,27 +1,13 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { vi } from 'vitest';
-import { type Daemon, daemon } from './daemon.ts';
-import { freePort, program, pythonWith } from './programs.ts';
-
-const APPS = fileURLToPath(new URL('apps/', import.meta.url));
+import { daemon } from './daemon.ts';
+import { program } from './programs.ts';
+import { type Server, startServer } from './server.ts';
 
 /** As in apps/orders.py. */
 export const ORDER_COUNT = 2503;
 export const ORDER_SUM = Array.from({ length: ORDER_COUNT }, (_, at) => ((at + 1) * 37) % 101).reduce((a, b) => a + b);
-
-export interface Server {
-  readonly url: string;
-  close(): Promise<void>;
-}
-
-/** Starts one of the Python apps, which is given its port and the path for a database. */
-export async function startApp(script: string): Promise<Server> {
-  const { python, env } = await pythonWith(join(APPS, 'requirements.txt'));
-  return start((port, dir) => daemon(python, [join(APPS, script), `${port}`, join(dir, 'shop.db')], port, env));
-}
 
 /** Starts Traefik with its API on, and this many routers from a file. */
 export async function startTraefik(routerCount: number): Promise<Server> {
@@ -30,7 +16,7 @@ export async function startTraefik(routerCount: number): Promise<Server> {
     `site-${at}`,
     { rule: `Host(\`site-${at}.example\`)`, service: 'noop@internal', entryPoints: ['traefik'] },
   ]);
-  const server = await start(async (port, dir) => {
+  const server = await startServer(async (port, dir) => {
     const file = join(dir, 'routers.yaml');
     await writeFile(file, JSON.stringify({ http: { routers: Object.fromEntries(routers) } }));
     const args = [
@@ -59,7 +45,7 @@ export async function startPrometheus(target: string, jobs: readonly string[]): 
     metrics_path: `/${job}`,
     static_configs: [{ targets: [target] }],
   }));
-  const server = await start(async (port, dir) => {
+  const server = await startServer(async (port, dir) => {
     const file = join(dir, 'prometheus.yml');
     await writeFile(file, JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs }));
     const args = [
@@ -76,17 +62,4 @@ export async function startPrometheus(target: string, jobs: readonly string[]): 
     throw error;
   });
   return server;
-}
-
-async function start(launch: (port: number, dir: string) => Promise<Daemon>): Promise<Server> {
-  const dir = await mkdtemp(join(tmpdir(), 'sluice-paging-'));
-  const port = await freePort();
-  const running = await launch(port, dir);
-  return {
-    url: `http://127.0.0.1:${port}`,
-    async close() {
-      await running.stop('SIGKILL');
-      await rm(dir, { recursive: true, force: true });
-    },
-  };
 }
