@@ -81,8 +81,7 @@ async function attempt(
 ): Promise<Pick<Outcome, 'right' | 'usage' | 'result' | 'error'>> {
   if (question.tier === 'follow-up' && !handle) return { right: false, error: 'The question before gave no handle.' };
   try {
-    const input = { question: question.text, handle };
-    const result = await gateway.query(input);
+    const result = await gateway.query({ question: question.text, handle });
     return { right: isRight(question, result), usage: result.usage, result };
   } catch (thrown) {
     const error = SluiceError.from(thrown);

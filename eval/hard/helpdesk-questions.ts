@@ -132,7 +132,6 @@ export function helpdeskQuestions({ teams, agents, customers, tickets, worklogs 
         ),
       ),
     ),
-    ask('unanswerable', "what's each agent's salary"),
     ask(
       'tie',
       'which customer gave us the most 1 star ratings',
@@ -155,6 +154,7 @@ export function helpdeskQuestions({ teams, agents, customers, tickets, worklogs 
         ),
       ),
     ),
+    ask('unanswerable', "what's each agent's salary"),
     ask(
       'spelling',
       'how many chat tickets are assigned to tier two agents, any status',
