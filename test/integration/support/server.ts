@@ -17,7 +17,7 @@ export async function startApp(script: string, seed?: object): Promise<Server> {
   const { python, env } = await pythonWith(join(APPS, 'requirements.txt'));
   return startServer(async (port, dir) => {
     if (seed) await writeFile(join(dir, 'seed.json'), JSON.stringify(seed));
-    return daemon(python, [join(APPS, script), `${port}`, join(dir, 'app.db')], port, env);
+    return daemon(python, [join(APPS, script), `${port}`, join(dir, 'shop.db')], port, env);
   });
 }
 
