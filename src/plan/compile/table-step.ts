@@ -9,9 +9,10 @@ import type { Step } from '../../sources/step.ts';
 import type { SyntaxNode } from '../../sql/analyze/syntax-tree.ts';
 import type { SqlFacts } from '../../sql/engine-types.ts';
 import { constantOf } from '../../sql/scopes/constant.ts';
+import { followsComma } from '../../sql/scopes/join-context.ts';
 import { keyQuery } from '../../sql/scopes/key-query.ts';
 import type { Relation } from '../../sql/scopes/read-scopes.ts';
-import type { Renderer } from '../../sql/scopes/renderer.ts';
+import type { Renderer, Replacement } from '../../sql/scopes/renderer.ts';
 import type { Resolver } from '../../sql/scopes/resolver.ts';
 import type { Binding, Choice } from './choose-route.ts';
 
@@ -72,7 +73,13 @@ export async function readTable(
  * @example
  * (SELECT i.* FROM (SELECT r.name) AS _row(repo), issues_1 AS i WHERE i._input.repo = _row.repo)
  */
-async function sourceOver(step: string, relation: Relation, route: Route, sent: readonly Sent[], reading: Reading) {
+async function sourceOver(
+  step: string,
+  relation: Relation,
+  route: Route,
+  sent: readonly Sent[],
+  reading: Reading,
+): Promise<Replacement> {
   const { resolver, renderer, facts } = reading;
   const own = sqlName(relation.name);
   const inputOf = ({ input = '' }: Sent) => `${own}._input.${sqlName(input)}`;
@@ -83,7 +90,7 @@ async function sourceOver(step: string, relation: Relation, route: Route, sent: 
   // Two calls may give the same row, as when ids ignore case. It counts for the call whose key it has.
   const matched = sent.filter((each) => isColumn(each) && !each.isSingle);
   const hidesInput = sent.some(({ input }) => input) && resolver.pathsInto(relation).some((path) => path.length === 0);
-  if (lateral.length + added.length + matched.length === 0 && !hidesInput) return step;
+  if (lateral.length + added.length + matched.length === 0 && !hidesInput) return { source: step };
 
   const aliased = async (node: SyntaxNode, name = '') => `${await renderer.expression(node)} AS ${sqlName(name)}`;
   // An argument comes first, and so wins over an undeclared field of its name, which may mean something else.
@@ -104,7 +111,13 @@ async function sourceOver(step: string, relation: Relation, route: Route, sent: 
     ...matched.map((each) => `${inputOf(each)} = ${own}.${sqlName(each.column ?? '')}`),
   ];
   const from = `${row.length > 0 ? `(SELECT ${row.join(', ')}) AS _row(${keys.join(', ')}), ` : ''}${step} AS ${own}`;
-  return `(SELECT ${columns.join(', ')} FROM ${from}${conditions.length > 0 ? ` WHERE ${conditions.join(' AND ')}` : ''})`;
+  const source = `(SELECT ${columns.join(', ')} FROM ${from}${conditions.length > 0 ? ` WHERE ${conditions.join(' AND ')}` : ''})`;
+
+  const isQualified = ({ node }: Sent) => (node.column_names?.length ?? 0) > 1 && resolver.columnOf(node) !== undefined;
+  const isPlainJoin = added.length + matched.length === 0 && !hidesInput && lateral.every(isQualified);
+  const needs = lateral.flatMap(({ node }) => resolver.extentOf(node).needs);
+  if (!isPlainJoin || !followsComma(relation, needs, resolver)) return { source };
+  return { source, join: { step, on: lateral.map((each, at) => `${inputOf(each)} = ${row[at]}`).join(' AND ') } };
 }
 
 /** A written argument that refers to another table, so that each of that table's rows meets only its own call's rows. */

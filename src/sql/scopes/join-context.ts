@@ -64,6 +64,14 @@ export function contextAt({ block, within }: Place, resolver: Resolver): JoinCon
   return descend(from as SyntaxNode, filters);
 }
 
+/** Whether a relation stands alone after a comma, and what it needs is all in the item before that comma. */
+export function followsComma({ node, place }: Relation, needs: readonly Relation[], { extentOf }: Resolver): boolean {
+  let join = place.block.node.from_table;
+  while (join?.is_implicit && join.right !== node) join = join.left;
+  const previous = join?.is_implicit && (join.left?.is_implicit ? join.left.right : join.left);
+  return !!previous && needs.every((needed) => extentOf(previous).relations.includes(needed));
+}
+
 export function equalitiesOn(relation: Relation, resolver: Resolver): Equality[] {
   if (relation.node.column_name_alias) return [];
   return contextAt(relation.place, resolver).conditions.flatMap(({ node, isOuter }) =>

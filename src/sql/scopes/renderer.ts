@@ -5,9 +5,16 @@ import { selectOf } from '../values/build-syntax.ts';
 import type { Relation } from './read-scopes.ts';
 import type { Resolver } from './resolver.ts';
 
+export interface Replacement {
+  /** A table's name, or a query in parentheses. */
+  readonly source: string;
+  /** The same rows as a join in the place of the comma before it, which DuckDB plans much faster than a lateral subquery. */
+  readonly join?: { readonly step: string; readonly on: string };
+}
+
 /** Writes a statement, or a part of it, with other SQL in the place of some of its tables. */
 export class Renderer {
-  readonly #sources = new Map<SyntaxNode, string>();
+  readonly #sources = new Map<SyntaxNode, Replacement>();
   /** Stands for a source while DuckDB prints a tree. The statement itself does not hold it. */
   readonly #marker: string;
 
@@ -21,21 +28,25 @@ export class Renderer {
     this.#marker = marker;
   }
 
-  /** `source` is a table's name, or a query in parentheses. */
-  replace({ node }: Relation, source: string): void {
-    this.#sources.set(node, source);
+  replace({ node }: Relation, replacement: Replacement): void {
+    this.#sources.set(node, replacement);
   }
 
   /** The whole statement. It keeps its layout, unless the parser does not say where each change goes. */
   async statement(tree: SyntaxNode): Promise<string> {
     const replaced = [...this.#sources];
-    const isLost = ([node]: [SyntaxNode, string]) => !node.query_location_length || node.sample;
+    const isLost = ([node]: [SyntaxNode, Replacement]) => !node.query_location_length || node.sample;
     const hasSchemaPrefix = [...this.resolver.scopes.uses.keys()].some((node) => this.#withoutSchema(node));
     if (replaced.some(isLost) || hasSchemaPrefix) return this.#printed(tree.node as SyntaxNode);
-    const edits = replaced.map(([node, source]) => {
+    const edits = replaced.map(([node, { source, join }]) => {
       const { query_location: start = 0, query_location_length: length = 0, column_name_alias: columns } = node;
       const renamed = columns ? `(${columns.map(sqlName).join(', ')})` : '';
-      return { start, end: start + length, text: `${source} AS ${sqlName(aliasOf(node))}${renamed}` };
+      const alias = `AS ${sqlName(aliasOf(node))}${renamed}`;
+      const before = Buffer.from(this.sql).toString('utf8', 0, start).trimEnd();
+      const isAfterComma = before.endsWith(',') && !before.slice(before.lastIndexOf('\n') + 1).includes('--');
+      if (!join || !isAfterComma) return { start, end: start + length, text: `${source} ${alias}` };
+      const text = ` JOIN ${join.step} ${alias} ON ${join.on}`;
+      return { start: Buffer.byteLength(before) - 1, end: start + length, text };
     });
     return applyEdits(this.sql, edits);
   }
@@ -59,7 +70,7 @@ export class Renderer {
       const node = value as SyntaxNode;
       // A part keeps its identity, by which its tables are found, so its new alias comes in a node around it.
       if (node.class === 'ALIASED') return { ...(respell('', node.child) as object), alias: node.alias };
-      const source = this.#sources.get(node);
+      const source = this.#sources.get(node)?.source;
       if (source !== undefined) {
         const { sample, column_name_alias } = node;
         const table_name = `${this.#marker}${sources.push(source) - 1}`;

@@ -107,7 +107,7 @@ export function randomSelect(random: Random): string {
       const extra = join !== 'ASOF JOIN' && sometimes(40) ? [condition([...own, next], [], 2)] : [];
       const on = [next.needs ?? (next.sql.includes(':=') ? 'true' : link), ...extra].join(' AND ');
       if (join === ',') where.push(on);
-      from += join === ',' ? ` CROSS JOIN ${next.sql}` : ` ${join} ${next.sql} ON ${on}`;
+      from += join === ',' ? `${joins === 1 ? ',' : ' CROSS JOIN'} ${next.sql}` : ` ${join} ${next.sql} ON ${on}`;
       if (!/SEMI|ANTI/.test(join)) own.push(next);
     }
     if (sometimes(80)) where.push(condition(own, outer, depth));
