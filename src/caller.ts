@@ -27,3 +27,10 @@ export function may(caller: Caller, access: Access, api: string): boolean {
   const { scopes } = caller;
   return scopes === 'all' || scopes.includes(`${api}:write`) || scopes.includes(`${api}:${access}`);
 }
+
+/** Trace and request ids differ on every request and are not credentials, so they are left out of a caller's id. */
+const CORRELATION = /^(traceparent|tracestate|baggage|b3|x-b3-.+)$|(^|-)(request|correlation|trace)-?id$/;
+
+export function isCorrelationHeader(name: string): boolean {
+  return CORRELATION.test(name);
+}

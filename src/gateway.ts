@@ -13,6 +13,7 @@ import { query } from './gateway/query.ts';
 import { search } from './gateway/search.ts';
 import type { Call, Gateway } from './gateway/types.ts';
 import { type Apis, optionalApiRule, waitForApis } from './gateway/wait-for-apis.ts';
+import { Profiles } from './profile/profiles.ts';
 import { RecipeRegistry } from './recipes/registry.ts';
 import { SpoolRoot } from './rows/spool.ts';
 import { scrubMessage } from './secrets.ts';
@@ -52,6 +53,8 @@ export async function createGateway(initial: Config, { startUpWait = 1000 } = {}
   const callerLimits = new CallerLimits(store);
   spool.onPressure = (shortage) => handles.evict(shortage);
 
+  const profiles = new Profiles(store);
+  profiles.configure(initial.apis);
   const registry = new RecipeRegistry(store, notify);
   await registry.configure(initial);
   const checkRecipes = () => registry.checkAgainst(scopeOf(mounts.configured, {}, engine));
@@ -67,6 +70,7 @@ export async function createGateway(initial: Config, { startUpWait = 1000 } = {}
     mounts,
     registry,
     handles,
+    profiles,
     planner: initial.model && new Planner(initial.model),
     startUpWait,
   };
@@ -79,6 +83,7 @@ export async function createGateway(initial: Config, { startUpWait = 1000 } = {}
       log.warn('state, sql, limits.spool_bytes and limits.handle_memory change only with a restart');
     const planner = changed(({ model }) => model) ? config.model && new Planner(config.model) : services.planner;
     const added = mounts.update(config);
+    profiles.configure(config.apis);
     services = { ...services, config: { ...config, state: initial.state }, planner };
     setRecordContent(config.telemetry.content);
     notify();
@@ -129,7 +134,7 @@ export async function createGateway(initial: Config, { startUpWait = 1000 } = {}
     reload,
     async close() {
       listeners.clear();
-      await registry.close();
+      await Promise.all([registry.close(), profiles.close()]);
       handles.close();
       await Promise.all([mounts.close(), engine.close(), store.close()]);
       await spool.close();

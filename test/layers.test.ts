@@ -8,7 +8,7 @@ const LAYERS = [
   ['server'],
   ['gateway'],
   ['agent'],
-  ['recipes'],
+  ['recipes', 'profile'],
   ['plan'],
   ['sources'],
   ['introspect'],

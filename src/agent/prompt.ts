@@ -3,6 +3,7 @@ import { describeForModel } from '../introspect/describe/prompt-context.ts';
 import { stringifyJson } from '../json.ts';
 import { describeEarlier, subjectOf } from './earlier.ts';
 import { showExamples } from './examples.ts';
+import { describeSeen, PROFILE_SHARE } from './seen-data.ts';
 import { sqlPrompt } from './sql-prompt.ts';
 import type { Task } from './types.ts';
 
@@ -40,9 +41,13 @@ export function openingPrompt(
   { context_tokens: tokens, output }: ModelConfig,
 ): { system: string; user: string } {
   if (output === 'sql') return sqlPrompt(task, tokens);
-  const { stable, specific } = describeForModel(task.catalogs, subjectOf(task), { tokens, writes: task.writes });
+  const { stable, specific, operations } = describeForModel(task.catalogs, subjectOf(task), {
+    tokens,
+    writes: task.writes,
+  });
   const user = [
     specific,
+    showSeen(describeSeen(task, operations, subjectOf(task), tokens * PROFILE_SHARE)),
     task.unavailable.length > 0 && `Unavailable now:\n${asData(task.unavailable.join('\n'))}`,
     task.recipes.length > 0 && describeRecipes(task.recipes),
     `Today is ${new Date().toLocaleDateString('sv', { timeZone: task.timezone })} (${task.timezone}), in SQL too.`,
@@ -58,6 +63,10 @@ export function openingPrompt(
 /** Wraps text that an API may have written in <data> tags. Such tags inside it are escaped, so it cannot break out. */
 export function asData(text: string): string {
   return `<data>\n${text.replace(/<(?=\s*\/?\s*data\b)/gi, '\\u003c')}\n</data>`;
+}
+
+export function showSeen(lines: string): string {
+  return lines && `Seen in earlier rows; other values may exist:\n${asData(lines)}`;
 }
 
 /** A recipe's description writes a param as `{name}`, and the model as `$name`. */

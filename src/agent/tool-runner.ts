@@ -6,12 +6,14 @@ import { content, inSpan } from '../telemetry/span.ts';
 import { showDoubts, showError, showResult } from './feedback.ts';
 import { parseArguments } from './model/arguments.ts';
 import type { ToolCall } from './model/types.ts';
-import { asData } from './prompt.ts';
+import { asData, showSeen } from './prompt.ts';
 import { type Proposal, readProposal } from './proposal.ts';
+import { describeSeen } from './seen-data.ts';
 import type { Attempt, Task } from './types.ts';
 
 const SAMPLE = { rows: 10, chars: 3000 };
 const SEARCH_TOKENS = 1500;
+const SEEN_TOKENS = 400;
 const MOST_TRIES = 3;
 
 /** A plan that the model gave as its answer, and that ran. */
@@ -91,7 +93,9 @@ export class ToolRunner {
   #search(text: string): string {
     const { catalogs, writes } = this.task;
     this.task.progress('Searching the operations');
-    return asData(describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }).text || 'No operation matches.');
+    const hits = describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes });
+    const seen = showSeen(describeSeen(this.task, hits.operations, `${text} ${this.task.question}`, SEEN_TOKENS));
+    return [asData(hits.text || 'No operation matches.'), seen].filter(Boolean).join('\n');
   }
 }
 

@@ -3,6 +3,7 @@ import type { JsonObject } from '../json.ts';
 import type { Result, Usage } from '../plan/result.ts';
 import type { FullRun } from '../plan/run/run-plan.ts';
 import type { Plan } from '../plan/schema.ts';
+import type { ProfileOf } from '../profile/profile.ts';
 import type { RecipeSummary } from '../recipes/recipe.ts';
 import type { Budget, SqlEngine } from '../sql/engine-types.ts';
 
@@ -14,6 +15,7 @@ export interface Task {
   /** For a follow-up: what was asked before, oldest first, and the plan that last ran. */
   readonly earlier?: { readonly questions: readonly string[]; readonly plan: Plan };
   readonly catalogs: readonly Catalog[];
+  readonly profileOf: ProfileOf;
   /** Notes on APIs that are down. */
   readonly unavailable: readonly string[];
   /** Whether the plan may hold allowlisted writes, in which case `run` is a dry run. */

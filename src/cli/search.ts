@@ -19,6 +19,7 @@ export async function search(words: readonly string[], options: CallOptions): Pr
       hit.arguments,
       hit.columns,
       hit.table ?? null,
+      hit.seen ?? null,
     ]),
     ...found.recipes.map((recipe) => [
       recipe.apis.join(' '),
@@ -27,7 +28,8 @@ export async function search(words: readonly string[], options: CallOptions): Pr
       recipe.input_schema.properties ?? null,
       null,
       null,
+      null,
     ]),
   ];
-  printRows({ columns: ['api', 'operation', 'summary', 'arguments', 'columns', 'table'], rows }, format);
+  printRows({ columns: ['api', 'operation', 'summary', 'arguments', 'columns', 'table', 'seen'], rows }, format);
 }

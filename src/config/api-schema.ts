@@ -81,6 +81,12 @@ export const apiSchema = z
       .record(z.string(), z.enum(['number', 'text']))
       .default({})
       .describe('From a field to what its values are, whatever they look like and the spec says.'),
+    samples: z
+      .boolean()
+      .optional()
+      .describe(
+        'With `false`, no profile of its rows is kept, and none of their values is put in prompts or search results.',
+      ),
     operations: z.record(operationKey, operation).default({}).describe('Rows, paging and polling, set by hand.'),
     concurrency: whole(1).prefault(16).describe('The most requests in flight at once.'),
     rate_limit: rate.optional().describe('The most requests in a period, such as 10/s.'),

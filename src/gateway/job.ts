@@ -11,10 +11,12 @@ import { NARROW } from '../paging/walk/budget.ts';
 import { checkPlan } from '../plan/check/check-plan.ts';
 import type { CheckedPlan } from '../plan/check/checked-plan.ts';
 import { apisNamedBy } from '../plan/compile/named-apis.ts';
-import type { RunContext } from '../plan/run/context.ts';
+import type { FetchedTable, RunContext } from '../plan/run/context.ts';
 import { type FullRun, runPlan } from '../plan/run/run-plan.ts';
 import { Workspace } from '../plan/run/workspace.ts';
 import type { Plan } from '../plan/schema.ts';
+import type { ProfileOf } from '../profile/profile.ts';
+import type { Profiles } from '../profile/profiles.ts';
 import type { RecipeScope } from '../recipes/recipe.ts';
 import type { RecipeRegistry } from '../recipes/registry.ts';
 import type { SpoolRoot } from '../rows/spool.ts';
@@ -24,6 +26,7 @@ import type { Store } from '../state/store.ts';
 import { audit } from '../telemetry/audit.ts';
 import type { Handles } from './handles.ts';
 import type { Mounts } from './mounts.ts';
+import { ownedRead, ownerOf } from './profiling.ts';
 import { targetSpace } from './target-space.ts';
 import type { Call } from './types.ts';
 import { type Apis, optionalApiRule, type WaitRule, waitForApis } from './wait-for-apis.ts';
@@ -37,6 +40,7 @@ export interface Services {
   readonly mounts: Mounts;
   readonly registry: RecipeRegistry;
   readonly handles: Handles;
+  readonly profiles: Profiles;
   readonly planner: Planner | undefined;
   readonly startUpWait: number;
 }
@@ -61,6 +65,7 @@ export class Job {
   /** What "today" means to the model and to SQL. */
   timezone: string;
   #workspace?: Workspace;
+  readonly #fetched: FetchedTable[] = [];
 
   constructor(
     readonly services: Services,
@@ -111,6 +116,12 @@ export class Job {
     const mounts = [...this.apis.values()];
     this.outages = mounts.flatMap((mount) => (mount.catalog ? [] : mount.outage.message));
     return mounts.flatMap(({ catalog }) => catalog ?? []);
+  }
+
+  /** What earlier reads showed of the rows of the APIs that the call can see, under the caller's own upstream identity. */
+  profiles(): Promise<ProfileOf> {
+    const owners = [...this.apis.values()].flatMap((mount) => ownerOf(mount, this.caller, this.call) ?? []);
+    return this.services.profiles.of(owners);
   }
 
   /** Looks something up in the catalogs. During start-up, what is not found may be in an API that is still loading. */
@@ -175,6 +186,7 @@ export class Job {
       if (!mount) throw new SluiceError('not_found', `There is no API "${api}" here.`);
       return this.services.mounts.upstreamOf(mount, this.call);
     };
+    const onFetched = (table: FetchedTable) => this.#fetched.push(table);
     return runPlan(
       checked,
       {
@@ -188,6 +200,7 @@ export class Job {
         writes: options.writes,
         upstream,
         progress,
+        onFetched,
         timezone,
       },
       sqlParams,
@@ -199,6 +212,10 @@ export class Job {
     clearTimeout(this.#timer);
     this.call.signal?.removeEventListener('abort', this.#cancel);
     this.#controller.abort(ENDED);
+    for (const table of this.#fetched) {
+      const read = ownedRead(table, this.apis.get(table.step.api), this.caller, this.call);
+      if (read) this.services.profiles.learn(read, this.workspace);
+    }
     this.#workspace?.release();
   }
 

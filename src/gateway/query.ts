@@ -110,6 +110,7 @@ export async function askPlanner(planner: Planner, job: Job, fields: Pick<Task, 
   return planner.ask({
     ...defaults,
     catalogs,
+    profileOf: await job.profiles(),
     unavailable,
     timezone,
     engine: services.engine,

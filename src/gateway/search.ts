@@ -3,6 +3,7 @@ import { invalidPlan } from '../errors.ts';
 import { overview } from '../introspect/describe/overview.ts';
 import { searchOperations } from '../introspect/search/search-operations.ts';
 import type { Job } from './job.ts';
+import { withProfiles } from './profiling.ts';
 import type { SearchInput, SearchResult } from './types.ts';
 
 const DEFAULT_LIMIT = 10;
@@ -13,7 +14,8 @@ export async function search({ text = '', limit = DEFAULT_LIMIT }: SearchInput, 
   const catalogs = await job.catalogs();
   const { registry } = job.services;
   const writes = catalogs.some(({ config }) => may(job.caller, 'write', config.name));
-  const found = { operations: searchOperations(catalogs, text, { limit, writes }), warnings: job.outages };
+  const hits = searchOperations(catalogs, text, { limit, writes });
+  const found = { operations: withProfiles(hits, await job.profiles(), text), warnings: job.outages };
   if (text.trim() !== '') return { ...found, recipes: await registry.search(text, job.scope, Math.min(limit, 5)) };
   return {
     ...found,

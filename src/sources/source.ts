@@ -73,6 +73,8 @@ export interface DeclaredTable extends Pick<Table, 'unwrap' | 'omit'> {
   readonly exact: boolean;
   /** The type of the one row, where the SQL takes a response with a list in it whole. */
   readonly whole?: ValueType;
+  /** Where the rows lie inside a row of the operation's API table: the fields that lead from that row to them. */
+  readonly below?: readonly string[];
 }
 
 /** A source with its values filled in. */

@@ -97,6 +97,8 @@ export function createUpstream(api: ApiConfig, limits: Limits, store?: Store, op
     judge,
     judgeOperation: policy.judgeOperation,
     ownsHeader: (name: string) => credentials.ownsHeader(name),
+    identityOf: (caller: Caller) => credentials.identityOf(caller),
+    secretsOf: (caller: Caller) => credentials.secrets(caller),
     learn: (hints: SpecHints) => credentials.learn(hints),
     close: () => transport.close(),
 

@@ -1,8 +1,9 @@
 import { unescape as percentDecode, escape as percentEncode } from 'node:querystring';
-import { type Caller, localCaller } from '../caller.ts';
+import { type Caller, isCorrelationHeader, localCaller } from '../caller.ts';
 import { apiSecrets, headerSecrets } from '../config/secrets.ts';
 import type { ApiConfig } from '../config/types.ts';
 import { isHttpUrl } from '../config/values.ts';
+import { digest } from '../digest.ts';
 import { base64 } from '../secrets.ts';
 import { Tokens } from './oauth.ts';
 import type { Transport, WireRequest } from './transport.ts';
@@ -71,6 +72,15 @@ export class Credentials {
   accountOf(caller: Caller): string {
     const { auth, caller_headers, subject_header } = this.#api;
     return auth?.oauth?.grant === 'token_exchange' || caller_headers.length > 0 || subject_header ? caller.id : '';
+  }
+
+  /** Equal for callers whom the API cannot tell apart. It is empty for those who get only the configured credentials. */
+  identityOf(caller: Caller): string {
+    const own = Object.entries(this.#callerHeaders(caller)).filter(([name]) => !isCorrelationHeader(name));
+    const grant = this.#api.auth?.oauth?.grant;
+    // Any grant but this one may act for the caller, and its token then may have only the caller's scopes.
+    const subject = grant && grant !== 'client_credentials' ? [caller.id, caller.scopes] : undefined;
+    return own.length > 0 || subject ? digest(own, subject) : '';
   }
 
   /** A spec is fetched for no caller, so there is no token to exchange for it. */

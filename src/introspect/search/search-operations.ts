@@ -18,6 +18,8 @@ export interface OperationHit extends OperationView {
   readonly table?: string;
   /** Present on an operation that changes something, which only `mutate` runs. */
   readonly write?: true;
+  /** Values and forms that its fields had in earlier reads, such as `status: 'open', 'paid'`. Others may exist. */
+  readonly seen?: readonly string[];
 }
 
 /** The operations that a question or a few words call for, best first. */

@@ -43,6 +43,8 @@ export async function runPlan(
   const shown = sql || !last ? undefined : `${last.name}${last.sources.at(-1)?.suffix}`;
   const schedule = new Schedule(checked, (table) => demandFor(table, checked, sqlParams, shown, budget), run);
   await schedule.runAll();
+  for (const [step, { tables }] of schedule.data)
+    for (const data of tables) run.onFetched?.({ step, data, params: checked.params });
 
   const names = sql?.facts.tables ?? [shown?.toLowerCase() ?? ''];
   // A dry run has no rows for its writes, nor for the steps after them.

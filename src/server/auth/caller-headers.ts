@@ -1,14 +1,7 @@
-import type { Caller } from '../../caller.ts';
+import { type Caller, isCorrelationHeader } from '../../caller.ts';
 import type { Config } from '../../config/types.ts';
 import { digest } from '../../digest.ts';
 import { memoize } from '../../memoize.ts';
-
-/** Trace and request ids differ on every request and are not credentials, so they are left out of a caller's id. */
-const CORRELATION = /^(traceparent|tracestate|baggage|b3|x-b3-.+)$|(^|-)(request|correlation|trace)-?id$/;
-
-export function isCorrelationHeader(name: string): boolean {
-  return CORRELATION.test(name);
-}
 
 /** The caller together with the headers that some API's `caller_headers` lets it supply. */
 export function withSuppliedHeaders(caller: Caller, headers: Headers, config: Config): Caller {

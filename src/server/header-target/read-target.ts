@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Caller, may } from '../../caller.ts';
+import { type Caller, isCorrelationHeader, may } from '../../caller.ts';
 import { parseApi } from '../../config/load.ts';
 import type { ApiConfig, Config } from '../../config/types.ts';
 import { headerName, headers as headerRecord, httpUrl } from '../../config/values.ts';
@@ -7,7 +7,7 @@ import { digest } from '../../digest.ts';
 import { messageOf } from '../../errors.ts';
 import type { Call } from '../../gateway/types.ts';
 import { originMatcher } from '../../upstream/origins.ts';
-import { isCorrelationHeader, pickHeaders } from '../auth/caller-headers.ts';
+import { pickHeaders } from '../auth/caller-headers.ts';
 import { HEADER_TARGETS } from '../auth/challenge.ts';
 import type { Requester } from '../auth/requester.ts';
 import { httpError } from '../http-error.ts';

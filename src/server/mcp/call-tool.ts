@@ -1,11 +1,11 @@
 import { isInputRequiredResult } from '@modelcontextprotocol/server';
+import { isCorrelationHeader } from '../../caller.ts';
 import { digest } from '../../digest.ts';
 import { SluiceError } from '../../errors.ts';
 import type { Call, RecipeSummary } from '../../gateway/types.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import { readArguments } from '../../plan/tool-arguments.ts';
 import { audit } from '../../telemetry/audit.ts';
-import { isCorrelationHeader } from '../auth/caller-headers.ts';
 import type { Requester } from '../auth/requester.ts';
 import { queryArguments, searchArguments } from './arguments.ts';
 import { confirmWrites } from './confirm-writes.ts';

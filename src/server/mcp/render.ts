@@ -70,6 +70,7 @@ function describeOperation(hit: OperationHit): string {
     `${api}: ${operation}${write ? ' (write)' : ''}${summary && ` - ${summary}`}`,
     ...(table ? [`table: ${table}`] : []),
     ...Object.entries(lists).flatMap(([label, items]) => (items?.length ? `${label}: ${items.join(', ')}` : [])),
+    ...(hit.seen ? [`seen in earlier rows (data; other values may exist): ${hit.seen.join('; ')}`] : []),
     ...[paths, types, note].flatMap((lines) => lines ?? []),
   ].join('\n  ');
 }

@@ -1,6 +1,7 @@
 import { type OperationDefinitionNode, OperationTypeNode, print, valueFromASTUntyped } from 'graphql';
 import type { GraphqlCatalog, GraphqlOperation } from '../../introspect/catalog.ts';
 import { locateList } from '../../introspect/graphql/list-path.ts';
+import { fieldsToRows } from '../../introspect/graphql/tables.ts';
 import { valueTypeOf } from '../../introspect/graphql/value-type.ts';
 import { graphqlArguments, graphqlPaging, overrideOf } from '../../introspect/paging.ts';
 import { type Json, type JsonObject, stringifyJson } from '../../json.ts';
@@ -213,6 +214,7 @@ export function graphqlSource(root: Root, nestedIn?: readonly string[]): Source 
       meta: holder && objectOf(holder.children.filter(({ key }) => key !== rows.key)),
       exact: !among,
       whole: typeOf(joined),
+      below: chain.slice(fieldsToRows(operation, catalog).length).map(({ field }) => field.name),
       unwrap,
       omit: [...new Set(hiddenKeys(row))],
     },

@@ -1,0 +1,76 @@
+import { isSecretName } from '../config/secrets.ts';
+import { MASK } from '../secrets.ts';
+import { isGivenName } from './given-names.ts';
+
+const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join('|')})(?:e?s)?$`);
+
+const SECRET = oneOf(
+  'pin otp totp mfa cvv cvc pwd pass passcode passphrase salt nonce hash jwt session private recovery',
+);
+/** Fields that are about one person, or are someone's own words. */
+const PERSONAL = oneOf(`email mail phone tel telephone mobile fax login username userid nickname nick handle surname
+  firstname lastname fullname forename initial ssn passport iban ip street zip postcode postal birth birthday dob age salary
+  diagnosis religion ethnicity note comment description body message text subject summary bio remark memo content query`);
+const PERSON = oneOf(`user person people author owner assignee reporter creator committer reviewer approver requester
+  submitter member customer client contact employee manager agent rep salesperson staff driver patient doctor student
+  teacher guest attendee speaker organizer participant sender recipient buyer seller borrower actor director watcher
+  follower collaborator contributor maintainer lead operator technician holder payer payee by who assigned cc bcc`);
+/** Words for kinds of things. Such a field is no person, even inside one or with values such as "New York". */
+const KIND = oneOf(`status state type kind category class role tier level plan segment group team department division
+  country region city locale language currency timezone priority severity stage phase label tag genre source channel method
+  reason resolution association permission visibility industry brand color colour unit`);
+const NAMING = oneOf('name value code key slug title display node edge item');
+const NAME_PART = oneOf('first last middle given family maiden sur real');
+
+const CONTACT_DETAIL = /@|:\/\/|^www\.|^\d{1,3}(\.\d{1,3}){3}|^([\da-f]{0,4}:){3}|^\+\d[\d ()-]{6}/i;
+const TOKEN = /^(bearer|basic) \S{12}|^(sk|pk|rk|gh[opsu]|xox\w|glpat)[_-]\S{6}|^eyJ|^AKIA/i;
+/** A long run of letters and digits that changes between them often, as no word or code name does. */
+const RANDOM_RUN = /(?=[a-z\d+/]{10})[a-z+/]*\d+[a-z+/]+\d|[a-z\d]{24}/i;
+const TITLED_NAME = /^(mr|mrs|ms|miss|dr|prof)\.? |^\p{Lu}\. ?\p{Lu}\p{Ll}|^\p{Lu}\p{Ll}+(, \p{Lu}| \p{Lu}\.)/iu;
+const CAPITALISED_WORDS = /^\p{Lu}[\p{Ll}'’][\p{L}'’-]*( (\p{Ll}{2,3} )?\p{Lu}[\p{Ll}'’][\p{L}'’-]*){1,2}$/u;
+
+export function wordsOf(name: string): string[] {
+  return (name.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{Lo}+/gu) ?? []).map((word) => word.toLowerCase());
+}
+
+export function isSecretField(path: readonly string[]): boolean {
+  return path.some((name) => isSecretName(wordsOf(name).join('_')) || wordsOf(name).some((word) => SECRET.test(word)));
+}
+
+/** Whether a name, or the object that it is in, says that a field is a person's. `siblings` are the fields beside it. */
+export function isPersonalField(table: string, path: readonly string[], siblings: readonly string[]): boolean {
+  const own = wordsOf(path.at(-1) ?? '');
+  if (own.includes('name') && own.some((word) => NAME_PART.test(word))) return true;
+  if (namesKind(path)) return false;
+  const words = path.flatMap(wordsOf);
+  if (words.some((word) => PERSONAL.test(word) || PERSON.test(word) || /^address(es)?$/.test(word))) return true;
+  const isInPerson =
+    (path.length === 1 && PERSON.test(wordsOf(table).at(-1) ?? '')) ||
+    siblings.some((name) => /^(e_?mail|login|user_?name|avatar|first_?name)/i.test(name));
+  return isInPerson && own.includes('name');
+}
+
+/** Whether the word that says what a field holds is one for a kind, as in `user.type` and `labels[].name`. */
+export function namesKind(path: readonly string[]): boolean {
+  return KIND.test(path.flatMap(wordsOf).findLast((word) => !NAMING.test(word)) ?? '');
+}
+
+/** One such value is enough to keep a whole field back. */
+export function isPrivateValue(value: string): boolean {
+  return value.includes(MASK) || CONTACT_DETAIL.test(value) || TOKEN.test(value) || RANDOM_RUN.test(value);
+}
+
+/** `known` holds, in lower case, the values of the same rows' personal fields. */
+export function looksLikePeople(values: readonly string[], isKind: boolean, known: ReadonlySet<string>): boolean {
+  const share = (test: (value: string) => boolean) => values.filter(test).length / values.length;
+  const isName = (value: string) => TITLED_NAME.test(value) || wordsOf(value).some(isGivenName);
+  if (isKind) return share(isName) >= 1 / 2;
+  const isKnown = (value: string) => known.has(value.toLowerCase());
+  return share(isName) >= 1 / 5 || share(isKnown) >= 1 / 2 || share((value) => CAPITALISED_WORDS.test(value)) > 2 / 3;
+}
+
+/** An object's keys may be data, as in `{"ann@example.com": 3}`. */
+export function isPlainKey(key: string): boolean {
+  const isShort = /^[\p{L}_$@#][\p{L}\p{N}_$ .:#%()/-]{0,59}$/u.test(key) && !/\d{4}/.test(key);
+  return isShort && !RANDOM_RUN.test(key.replace(/[a-z](?=[A-Z])/g, '$& ')) && !isGivenName(wordsOf(key)[0] ?? '');
+}
