@@ -1,3 +1,4 @@
+import type { Config } from '../config/types.ts';
 import { stringifyJson } from '../json.ts';
 import { type Library, listRecipes, promoteRecipe, removeRecipe, showRecipe } from '../recipes/store/manage.ts';
 import { openStore } from '../state/open.ts';
@@ -30,11 +31,23 @@ export async function remove(name: string, options: RecipeOptions): Promise<void
 }
 
 export async function promote(name: string, options: RecipeOptions): Promise<void> {
-  print(`Wrote ${await withLibrary(options, (library) => promoteRecipe(library, { ...options, name }))}`);
+  const file = await withLibrary(options, async (library, config) => {
+    const [{ SpoolRoot }, { createEngine }] = await Promise.all([
+      import('../rows/spool.ts'),
+      import('../sql/engine.ts'),
+    ]);
+    const spool = new SpoolRoot(config.limits.spool_bytes);
+    const engine = createEngine({ ...config.sql, workers: 0 }, spool);
+    return promoteRecipe(library, { ...options, name }, engine).finally(() => engine.close().then(() => spool.close()));
+  });
+  print(`Wrote ${file}`);
 }
 
-async function withLibrary<T>(options: ConfigOptions, work: (library: Library) => Promise<T>): Promise<T> {
+async function withLibrary<T>(
+  options: ConfigOptions,
+  work: (library: Library, config: Config) => Promise<T>,
+): Promise<T> {
   const config = await openConfig(options);
   const store = await openStore(config.state);
-  return work({ folder: config.recipes, store }).finally(() => store.close());
+  return work({ folder: config.recipes, store }, config).finally(() => store.close());
 }

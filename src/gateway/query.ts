@@ -3,8 +3,10 @@ import type { Planner } from '../agent/planner.ts';
 import { withDollarParams } from '../agent/prompt.ts';
 import type { Task } from '../agent/types.ts';
 import { invalidPlan, SluiceError } from '../errors.ts';
+import { lazy } from '../memoize.ts';
 import type { Result } from '../plan/result.ts';
 import type { FullRun } from '../plan/run/run-plan.ts';
+import { filtersOutEverything, misfits } from '../recipes/misfits.ts';
 import type { RecipeCall } from '../recipes/registry.ts';
 import { metrics } from '../telemetry/metrics.ts';
 import { planOf } from './execute.ts';
@@ -44,7 +46,7 @@ export async function query(input: QueryInput, job: Job): Promise<Result> {
   };
 }
 
-/** Has the model plan the question, and learns the plan if its result is complete. */
+/** Has the model plan the question, and learns the plan if its result is complete and raised no doubt. */
 async function withModel(
   planner: Planner,
   { question, summarize, fresh }: Required<Omit<QueryInput, 'handle' | 'timezone'>>,
@@ -54,9 +56,11 @@ async function withModel(
   let runCount = 0;
   const run: Task['run'] = async (input, options) => {
     const { plan, use: named } = await planOf(input, job);
-    const made = await job.run(await job.check(plan, false), options);
+    const checked = await job.check(plan, false);
+    // A run that fails counts too, since its error may quote the data.
     runCount++;
-    return { ...made, recipe: named?.name };
+    const made = await job.run(checked, options);
+    return { ...made, doubts: lazy(made.doubts), recipe: named?.name };
   };
   const nearest = fresh ? [] : await registry.search(question, job.scope, RECIPES_OFFERED);
   const recipes = nearest.filter(({ writes }) => !writes);
@@ -64,9 +68,9 @@ async function withModel(
   const { run: chosen, name, description } = answer;
   const recipe = chosen?.recipe;
   const unshared: string[] = [];
-  if (chosen?.result.complete) {
+  if (chosen?.result.complete && (await chosen.doubts()).length === 0) {
     const lesson = { question, plan: chosen.plan, name, description, recipe, replace: fresh, sawData: runCount > 1 };
-    const saved = registry.learn(lesson, job.scope);
+    const saved = registry.learn({ ...lesson, empty: filtersOutEverything(chosen) }, job.scope);
     if (fresh && !(await saved)) unshared.push(notShared('The new plan'));
   } else if (fresh && !(await registry.forget(question, job.scope))) {
     unshared.push(notShared('The removal of the old plan'));
@@ -121,18 +125,22 @@ export async function askPlanner(planner: Planner, job: Job, fields: Pick<Task, 
 }
 
 /**
- * Runs a matched recipe. If there is a model to plan instead, gives undefined when the recipe no longer fits the API,
- * or filters on a value that occurs nowhere in its column.
+ * Runs a matched recipe. Where it does not fit the API or its data, this gives undefined if there is a model to plan
+ * instead, and otherwise warns.
  */
 async function runRecipe(use: RecipeCall, job: Job, canPlan: boolean): Promise<FullRun | undefined> {
   try {
     const run = await job.run(await job.check(use.plan, false));
-    const strays = await run.strayValues(true);
-    if (strays.length === 0) return run;
-    return canPlan ? undefined : { ...run, result: { ...run.result, warnings: [...run.result.warnings, ...strays] } };
-  } catch (error) {
-    if (canPlan && SluiceError.from(error).is('misfit')) return undefined;
-    throw error;
+    const found = await misfits(use, run, job.services.engine, job.signal);
+    if (found.length === 0) return run;
+    const warnings = [...new Set([...run.result.warnings, ...found])];
+    return canPlan ? undefined : { ...run, result: { ...run.result, warnings } };
+  } catch (thrown) {
+    const error = SluiceError.from(thrown);
+    // An API may refuse a value that it does not know, where another would answer with no rows.
+    const isRefused = use.match !== undefined && [400, 404, 422].includes(Number(error.details.status));
+    if (canPlan && (error.is('misfit') || isRefused)) return undefined;
+    throw thrown;
   }
 }
 

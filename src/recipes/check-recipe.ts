@@ -4,6 +4,7 @@ import { checkPlan } from '../plan/check/check-plan.ts';
 import type { CheckContext } from '../plan/check/checked-plan.ts';
 import { apisNamedBy } from '../plan/compile/named-apis.ts';
 import type { Plan } from '../plan/schema.ts';
+import { readPlan } from './constants/read-plan.ts';
 import { declaredIn } from './learn/declared-values.ts';
 import { sampleParams } from './params.ts';
 import { loadedCatalogs, namedApis, type Recipe, type RecipeScope } from './recipe.ts';
@@ -66,5 +67,7 @@ export async function checkRecipePlan(plan: Plan, scope: RecipeScope, rules: Pic
   const signal = AbortSignal.timeout(CHECK_TIMEOUT);
   const checked = await checkPlan(plan, { ...rules, catalogs: loadedCatalogs(scope), engine: scope.engine, signal });
   const { params: _, ...bare } = checked.plan;
-  return { plan: bare, apis: checked.apis, writes: checked.writes, declared: await declaredIn(checked) };
+  const declared = await declaredIn(checked, scope.engine, signal);
+  const parts = await readPlan({ ...bare, params: plan.params }, scope.engine, declared.pathValues);
+  return { plan: bare, apis: checked.apis, writes: checked.writes, declared, parts };
 }

@@ -1,5 +1,8 @@
+import type { Json } from '../json.ts';
 import type { Plan } from '../plan/schema.ts';
-import { rewritePlan } from './learn/rewrite-plan.ts';
+import { mapLeaves } from '../sources/references.ts';
+import type { Step } from '../sources/step.ts';
+import { REQUEST_FIELDS } from './constants/read-plan.ts';
 
 /** The longest name of a tool or a property that every client accepts. */
 const LONGEST = 64;
@@ -24,10 +27,15 @@ export function withFlatParams(plan: Plan): { plan: Plan; rename: (text: string)
     sql.replace(/'[^']*'|\$(?:"([^"]+)"|([\p{L}\w]+))/gu, (whole, quoted, bare) =>
       names.has(quoted ?? bare) ? `$${nameOf(quoted ?? bare)}` : whole,
     );
-  const inValue = (text: string) => (text.startsWith('$') ? `$${nameOf(text.slice(1))}` : text);
+  const inValue = (leaf: Json) => (typeof leaf === 'string' && leaf[0] === '$' ? `$${nameOf(leaf.slice(1))}` : leaf);
+  const inField = ([field, value]: [string, Json]) => {
+    if (REQUEST_FIELDS.includes(field)) return [field, mapLeaves(value, inValue)];
+    return [field, (field === 'for_each' || field === 'until') && value ? inSql(String(value)) : value];
+  };
+  const steps = plan.steps.map((step): Step => Object.fromEntries(Object.entries(step).map(inField)));
   const params = Object.fromEntries(Object.entries(plan.params ?? {}).map(([key, value]) => [nameOf(key), value]));
   return {
-    plan: { ...rewritePlan(plan, { value: inValue, sql: inSql }), params },
+    plan: { ...plan, steps, ...(plan.sql && { sql: inSql(plan.sql) }), params },
     rename: (text) => text.replace(/\{([^{}]+)\}/g, (_, key) => `{${nameOf(key)}}`),
   };
 }

@@ -89,7 +89,7 @@ export function inputSchema({ params }: Recipe): JsonObject {
 }
 
 /** The plan with these values. A query parameter whose list is null is removed, since the runner would refuse it. */
-export function planWith({ plan, params }: Recipe, values: JsonObject): Plan {
+export function planWith({ plan, params }: Pick<Recipe, 'plan' | 'params'>, values: JsonObject): Plan {
   if (Object.keys(values).length === 0) return plan;
   const isAbsent = (key = '') => values[key] === null && (params[key]?.type ?? 'array') === 'array';
   const present = (fields: JsonObject) =>

@@ -10,10 +10,10 @@ import { log } from '../telemetry/log.ts';
 import { checkFolder } from './files/check-folder.ts';
 import { type RecipeFolder, readFolder } from './files/read-folder.ts';
 import { forget, type Lesson, learn } from './learn/learn.ts';
-import { LONGEST_QUESTION, matchFiles, matchLearned } from './match/match-question.ts';
+import { type LearnedMatch, LONGEST_QUESTION, matchFiles, matchLearned } from './match/match-question.ts';
 import { tokenize } from './match/tokens.ts';
 import { describeCall, fillParams, planWith } from './params.ts';
-import type { RecipeScope, RecipeSummary } from './recipe.ts';
+import { planId, type RecipeScope, type RecipeSummary } from './recipe.ts';
 import { LearnedStore } from './store/learned-store.ts';
 import { type LearnedRecipe, noRecipes, type OwnerRecipes, ownerOf } from './store/records.ts';
 import { searchSummaries, summarise } from './summaries.ts';
@@ -25,6 +25,8 @@ export interface RecipeCall extends VisibleRecipe {
   readonly plan: Plan;
   /** With the values in place of its placeholders. */
   readonly description: string;
+  /** Set if a learned wording led to it. */
+  readonly match?: LearnedMatch;
 }
 
 /** The folder's recipes and each caller's learned ones. It has none until `configure` is called. */
@@ -100,11 +102,22 @@ export class RecipeRegistry {
     const usable = files.filter(({ fault }) => !fault);
     const written = matchFiles(usable, tokens);
     const { recipes } = await this.#own(scope);
-    for (const { learned, asking, values } of matchLearned(recipes.values(), tokens, [...scope.apis.keys()])) {
+    for await (const match of matchLearned(recipes.values(), tokens, scope)) {
+      const { learned, asking, plan } = match;
+      // With more APIs to choose from, the question might mean something else.
+      if (![...scope.apis.keys()].every((api) => asking.among.includes(api))) continue;
       // The folder's recipe wins, unless the caller has replaced its answer with `fresh`.
       if (written && !asking.fresh) continue;
       const entry = usable.find(({ id }) => id === learned.id) ?? (await visibleLearnedRecipe(learned, files, scope));
-      if (entry && !entry.fault && !entry.writes) return callOf(entry, values);
+      if (!entry || entry.fault || entry.writes) continue;
+      // A description holds the values that were written into the plan, so it is wrong once those have changed.
+      const isRewritten = !match.isRepeat && planId(plan) !== planId(planWith(learned.recipe, asking.values));
+      return {
+        ...entry,
+        plan,
+        match,
+        description: isRewritten ? question : describeCall(entry.recipe, plan.params ?? {}),
+      };
     }
     return written && callOf(written.entry, written.values);
   }

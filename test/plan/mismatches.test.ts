@@ -191,13 +191,13 @@ describe('a filter that the rows contradict', () => {
   });
 });
 
-test('the model is told once, and the caller is warned, also when the recipe answers', async () => {
+test('the model is told once, and the caller is warned, and the plan is not learned', async () => {
   const plan = { path: '/orders', sql: 'SELECT count(note) FROM data' };
-  const { ask, model } = await shopGateway([answer(plan), answer(plan)], { upstream: () => numbered(12) });
+  const { ask, model } = await shopGateway(() => answer(plan), { upstream: () => numbered(12) });
   const warnings = [expect.stringContaining('No row of data has the field note')];
   expect(await ask()).toMatchObject({ rows: [[0]], warnings, usage: { model_calls: 2 } });
   expect(JSON.stringify(model.requests[1])).toMatch(/result may be wrong.*No row of data/);
-  expect(await ask()).toMatchObject({ warnings, usage: { model_calls: 0 } });
+  expect(await ask()).toMatchObject({ warnings, usage: { model_calls: 2 } });
 });
 
 test('rows that contradict a filter that was sent feed no write', async () => {

@@ -24,15 +24,15 @@ test.each(ERAS)('a repeated question costs no model call, and becomes a tool (%s
   expect(await ask(TOP_QUESTION)).toMatchObject({ row_count: 3, usage: { model_calls: 1 } });
   expect(await recipeTools()).toEqual([]);
 
-  const again = await ask(OTHER);
-  expect(again).toMatchObject({ rows: OTHER_ROWS, recipe: 'top_customers', usage: { model_calls: 0 } });
-  expect(again.answer).toContain('The 2 customers who spent most on pending orders');
+  const again = await ask(TOP_QUESTION);
+  expect(again).toMatchObject({ row_count: 3, recipe: 'top_customers', usage: { model_calls: 0 } });
+  expect(again.answer).toContain('The 3 customers who spent most on paid orders');
   expect(await recipeTools()).toEqual(['r_top_customers']);
   await vi.waitFor(() => expect(client.listChanges()).toBeGreaterThan(0), 5000);
 
   expect((await client.call('r_top_customers', { top: 1, status: 'cancelled' })).rows).toEqual([['Femi', 602]]);
   expect(model.requests).toHaveLength(1);
-  expect(shop.sent()).toEqual(['paid', 'pending', 'cancelled'].map((status) => `GET /orders?status=${status}`));
+  expect(shop.sent()).toEqual(['paid', 'paid', 'cancelled'].map((status) => `GET /orders?status=${status}`));
 });
 
 test('it all holds after SIGKILL and a restart, and a second caller sees none of it', async () => {
@@ -47,7 +47,7 @@ test('it all holds after SIGKILL and a restart, and a second caller sees none of
   const first = await serve(file);
   const before = await connect(first.endpoint, ANN);
   await before.call('shop_query', { question: TOP_QUESTION });
-  await before.call('shop_query', { question: OTHER });
+  await before.call('shop_query', { question: TOP_QUESTION });
   await before.tools();
   first.child.kill('SIGKILL');
   await once(first.child, 'exit');
@@ -55,7 +55,7 @@ test('it all holds after SIGKILL and a restart, and a second caller sees none of
   const { endpoint } = await serve(file);
   const [ann, ben] = [await connect(endpoint, ANN), await connect(endpoint, BEN)];
   expect((await ann.tools()).map(({ name }) => name)).toContain('r_top_customers');
-  expect(await ann.call('shop_query', { question: OTHER })).toMatchObject({ rows: OTHER_ROWS });
+  expect(await ann.call('shop_query', { question: TOP_QUESTION })).toMatchObject({ row_count: 3 });
   expect(model.requests).toHaveLength(1);
   expect(JSON.stringify(await ben.tools())).not.toContain('top_customers');
   expect((await ben.call('shop_query', { question: OTHER })).usage?.model_calls).toBe(1);
@@ -73,7 +73,7 @@ test('a near miss goes to the model with the nearest recipe, which it can run by
     rows: OTHER_ROWS,
     answer: expect.stringContaining('The 2 customers who spent most on pending orders'),
   });
-  expect(await ask('Which 1 customers lead in paid orders?')).toMatchObject({ rows: [['Femi', 600]] });
+  expect(await ask('which 2 customers lead in pending orders')).toMatchObject({ rows: OTHER_ROWS });
   expect(model.requests).toHaveLength(3);
 });
 
@@ -92,9 +92,13 @@ test('equal plans are one recipe, and each question keeps its own values', async
 });
 
 test('a description written with $name follows the values', async () => {
-  const { ask } = await openShop({ script: [answer({ ...TOP, description: 'The best $top by $status orders' })] });
+  const plan = { ...TOP, description: 'The best $top by $status orders' };
+  const { ask } = await openShop({
+    script: [answer(plan), answer({ ...plan, params: { status: 'pending', top: 3 } })],
+  });
   await ask(TOP_QUESTION);
-  expect((await ask(OTHER)).answer).toBe('The best 2 by pending orders');
+  await ask('Top 3 customers by pending orders');
+  expect((await ask('Top 3 customers by cancelled orders')).answer).toBe('The best 3 by cancelled orders');
 });
 
 test('`fresh` replaces a wrong recipe, also one from the folder', async () => {
@@ -104,7 +108,14 @@ test('`fresh` replaces a wrong recipe, also one from the folder', async () => {
   const { ask, client } = await openShop({ files, script: [answer(lowest), answer(TOP), answer(count)] });
   await ask(TOP_QUESTION);
   await ask(TOP_QUESTION, { fresh: true });
-  expect(await ask(OTHER)).toMatchObject({ rows: OTHER_ROWS, recipe: 'top_customers' });
+  expect(await ask(TOP_QUESTION)).toMatchObject({
+    rows: [
+      ['Femi', 600],
+      ['Eve', 500],
+      ['Dana', 400],
+    ],
+    recipe: 'top_customers',
+  });
   expect((await client.call('shop_execute', { recipe: 'lowest' })).error?.code).toBe('not_found');
 
   expect((await ask('How many orders?')).rows).toEqual([[0]]);
@@ -114,11 +125,14 @@ test('`fresh` replaces a wrong recipe, also one from the folder', async () => {
 
 test('a value that occurs nowhere in its column sends the question back to the planner', async () => {
   const plan = { params: { who: 'Alice' }, path: '/orders', sql: 'SELECT count(*) FROM data WHERE customer = $who' };
-  const { ask, model } = await openShop({ script: [answer(plan), answer({ ...plan, params: { who: 'Bob' } })] });
+  const { ask, model } = await openShop({
+    script: ['Alice', 'Eve', 'Bob'].map((who) => answer({ ...plan, params: { who } })),
+  });
   await ask('How many orders has "Alice"?');
+  await ask('How many orders has "Eve"?');
   expect(await ask('How many orders has "Dana"?')).toMatchObject({ rows: [[3]], usage: { model_calls: 0 } });
   expect((await ask('How many orders has "bob"?')).rows).toEqual([[3]]);
-  expect(model.requests).toHaveLength(2);
+  expect(model.requests).toHaveLength(3);
 });
 
 describe('what is learned', () => {
@@ -232,7 +246,13 @@ test('names are unique, at most 64 letters, digits and underscores, and still re
     query_params: { 'price<': '$price<', $skip: '$$skip', 'tag[n]': '$tag[n]' },
     sql: `SELECT $${long}_a AS a, $${long}_b AS b FROM data LIMIT 1`,
   };
-  const { ask, client, shop } = await openShop({ script: [answer(plan), answer({ ...TOP, name: `${long} two` })] });
+  const { ask, client, shop } = await openShop({
+    script: [
+      answer(plan),
+      answer({ ...TOP, name: `${long} two` }),
+      answer({ ...plan, params: { ...plan.params, 'price<': 5, [`${long}_b`]: 9 } }),
+    ],
+  });
   for (const question of ['odd ones', 'odd ones', TOP_QUESTION, TOP_QUESTION]) {
     expect((await ask(question)).error).toBeUndefined();
   }
@@ -246,6 +266,7 @@ test('names are unique, at most 64 letters, digits and underscores, and still re
   for (const { inputSchema } of tools)
     expect(JSON.stringify(inputSchema)).toMatch(/^\{"type":"object"(?!.*(\$ref|anyOf|oneOf))/);
 
+  await ask('other odd ones');
   const reply = await client.call(odd?.name ?? '', { price_lt: 9, [params[4] ?? '']: 8 });
   expect(reply.rows).toEqual([[4, 8]]);
   expect(decodeURIComponent(shop.sent().at(-1) ?? '')).toMatch(/price<=9&.*tag\[n\]=3/);

@@ -29,7 +29,7 @@ test('list, show and rm cover every caller, and rm reaches a running server', as
 test('a promoted recipe is a readable file that answers everyone, and is never overwritten', async () => {
   const { registry, scope, library, teach, names } = await openRegistry();
   await teach(TOP_QUESTION, TOP);
-  expect(await readFile(await promoteRecipe(library, { name: TOP.name }), 'utf8')).toBe(`version: 1
+  expect(await readFile(await promoteRecipe(library, { name: TOP.name }, scope.engine), 'utf8')).toBe(`version: 1
 name: top_customers
 description: The {top} customers who spent most on {status} orders
 questions:
@@ -52,7 +52,7 @@ sql: ${TOP.sql}
   expect(use).toMatchObject({ plan: { params: { status: 'pending', top: 4 } } });
   expect(use?.learned).toBeUndefined();
   expect(await names()).toEqual([TOP.name]);
-  await expect(promoteRecipe(library, { name: TOP.name })).rejects.toThrow('already exists');
+  await expect(promoteRecipe(library, { name: TOP.name }, scope.engine)).rejects.toThrow('already exists');
 });
 
 test.each([
@@ -67,7 +67,7 @@ test.each([
 ])("the asker's value is left out where it was %s", async (_, question, plan) => {
   const { registry, scope, library, teach } = await openRegistry();
   await teach(question, { name: 'alice_orders', description: 'What Alice ordered', path: '/orders', ...plan });
-  const file = await promoteRecipe(library, { name: 'alice_orders' });
+  const file = await promoteRecipe(library, { name: 'alice_orders' }, scope.engine);
   expect(`${basename(file)} ${await readFile(file, 'utf8')}`).not.toMatch(/alice|example/i);
   await registry.checkAgainst(scope);
   await registry.reload();
@@ -81,7 +81,7 @@ test.each([
   ['orders of Alice', { path: '/orders', sql: "SELECT 'Sum for Alice', sum(total) FROM data" }, '"Alice"'],
   ['orders of Alice', { path: '/orders', sql: 'SELECT sum(total) AS alice_total FROM data' }, '"Alice"'],
 ])('promotion is refused when a value cannot be taken out: %s', async (question, plan, value) => {
-  const { library, teach } = await openRegistry();
+  const { library, scope, teach } = await openRegistry();
   await teach(question, { name: 'mine', ...plan });
-  await expect(promoteRecipe(library, { name: 'mine' })).rejects.toThrow(value);
+  await expect(promoteRecipe(library, { name: 'mine' }, scope.engine)).rejects.toThrow(value);
 });

@@ -116,10 +116,7 @@ test('once a caller is cached, matching reads nothing from the store, and still 
   expect(changed).toHaveBeenCalledWith('local');
 
   const entries = vi.spyOn(library.store, 'entries');
-  expect((await registry.match('top 9 customers by paid orders', scope))?.plan.params).toEqual({
-    status: 'paid',
-    top: 9,
-  });
+  expect((await registry.match(TOP_QUESTION.toLowerCase(), scope))?.plan.params).toEqual(TOP.params);
   expect(entries.mock.calls.filter(([space]) => space.startsWith('recipes'))).toEqual([]);
 });
 
@@ -156,13 +153,17 @@ test("a wording learned for a folder's recipe goes when that recipe's plan chang
 });
 
 test('recipes stored in format 1 open, beside a damaged record and one from a later release', async () => {
-  const { library, registry, scope } = await openRegistry();
+  const { library, registry, scope, teach } = await openRegistry();
   const fixture = await readFile(new URL('../fixtures/recipes-format-1.json', import.meta.url), 'utf8');
   for (const [space, records] of Object.entries<Record<string, string>>(JSON.parse(fixture))) {
     const stored = { ...records, damaged: '{"format":1,"id":', later: '{"format":2}' };
     for (const [key, value] of Object.entries(stored)) await library.store.set(space, key, value);
   }
   expect(await registry.list(scope)).toMatchObject([{ name: 'top_customers', listed: true, uses: 2 }]);
+  expect((await registry.match(TOP_QUESTION, scope))?.plan.params).toEqual(TOP.params);
+  // The stored wording is the first of the two examples for each value.
+  await teach('Top 9 customers by paid orders', { ...TOP, params: { status: 'paid', top: 9 } });
+  await teach('Top 3 customers by cancelled orders', { ...TOP, params: { status: 'cancelled', top: 3 } });
   expect((await registry.match('Top 8 customers by pending orders', scope))?.plan).toEqual({
     params: { status: 'pending', top: 8 },
     steps: [{ api: 'shop', path: TOP.path, query_params: TOP.query_params }],

@@ -1,6 +1,6 @@
 import { isList, isObject, type Json, type JsonObject } from '../../json.ts';
 import type { Selection, SqlFacts, Table } from '../../sql/engine-types.ts';
-import type { CheckedPlan } from '../check/checked-plan.ts';
+import type { CheckedPlan, CheckedStep } from '../check/checked-plan.ts';
 import type { Result } from '../result.ts';
 import type { Plan } from '../schema.ts';
 import { absentFields } from './absent-fields.ts';
@@ -24,6 +24,10 @@ export interface FullRun extends Run {
   readonly checked: CheckedPlan;
   /** Why the result's rows may feed no write. */
   readonly writeBlockers: readonly string[];
+  /** The doubts that are among the result's warnings too. */
+  readonly mismatches: readonly string[];
+  /** Each table that was fetched, with its step and its number of rows. */
+  readonly fetched: readonly { readonly step: CheckedStep; readonly table: Table; readonly count: number }[];
   /** Only the doubts about filters; with `ofParams`, only about those whose text is a param. */
   strayValues(ofParams?: boolean): Promise<string[]>;
 }
@@ -134,7 +138,16 @@ export async function runPlan(
     ...fetched.flatMap(({ tables }) => tables.flatMap((table) => table.writeBlockers)),
     ...schedule.gaps,
   ];
-  return { plan: checked.plan, checked, writeBlockers, result, doubts, strayValues: strays };
+  return {
+    plan: checked.plan,
+    checked,
+    writeBlockers,
+    result,
+    doubts,
+    strayValues: strays,
+    mismatches: [...mismatches],
+    fetched: fetched.flatMap(({ step, tables }) => tables.map(({ table, count }) => ({ step, table, count }))),
+  };
 }
 
 /** JSON has no bigint. */

@@ -1,6 +1,5 @@
 import { didYouMean } from '../../suggest.ts';
 import { checkRecipe } from '../check-recipe.ts';
-import { compileQuestion } from '../match/written-questions.ts';
 import { namedApis, type RecipeScope } from '../recipe.ts';
 import { visibleFileRecipe } from '../visible-recipe.ts';
 import { locateFault, type RecipeFile } from './read-file.ts';
@@ -31,8 +30,8 @@ async function checkFile(file: RecipeFile, scope: RecipeScope): Promise<string[]
   const { checked, fault } = await checkRecipe(recipe, scope, { writes: true });
   if (fault) return [locateFault(file, fault.code, fault.message)];
   const entry = checked && !checked.writes ? await visibleFileRecipe(file, scope) : undefined;
-  return questions.flatMap((question, at) =>
-    entry && !compileQuestion(entry.recipe, question)
+  return questions.flatMap((_, at) =>
+    entry && !entry.patterns[at]
       ? `${source.locate?.(['questions', at])}: this question leaves a param's value in doubt, so it is never matched. Write {param} where the value stands.`
       : [],
   );

@@ -1,5 +1,5 @@
-import { constantsOf } from '../learn/plan-constants.ts';
-import { rewritePlan } from '../learn/rewrite-plan.ts';
+import type { PlanParts } from '../constants/constant.ts';
+import { rewritePlan } from '../constants/rewrite-plan.ts';
 import { mentions } from '../match/mentions.ts';
 import { tokenize } from '../match/tokens.ts';
 import { recipeName } from '../names.ts';
@@ -7,30 +7,22 @@ import { paramLike } from '../params.ts';
 import type { LearnedRecipe } from '../store/records.ts';
 
 /** Where the model copied text from a question straight into a request or a SQL filter, makes that text a param. */
-export function extractParams(learned: LearnedRecipe): LearnedRecipe {
+export function extractParams(learned: LearnedRecipe, { constants }: PlanParts): LearnedRecipe {
   const { recipe, askings } = learned;
   const questions = askings.map(({ question }) => tokenize(question));
   const keys = new Map<string, string>();
-  for (const { name, value, isText } of constantsOf(recipe.plan)) {
-    if (!isText || !name || keys.has(value) || !questions.some((tokens) => mentions(tokens, value).length > 0))
-      continue;
-    keys.set(value, recipeName(name, new Set([...Object.keys(recipe.params), ...keys.values()])));
-  }
-  const used = new Map<string, string>();
-  const reference = (text: string) => {
-    const key = keys.get(text);
-    if (key) used.set(key, text);
-    return key && `$${key}`;
-  };
-  const plan = rewritePlan(recipe.plan, {
-    value: (text) => reference(text) ?? text,
+  const edits = constants.flatMap((constant) => {
+    const { name, value, isText, param, range } = constant;
     // A literal after a type's name, as in DATE '2026-03-01', cannot be a param.
-    sql: (sql) =>
-      sql.replace(/(\b(?:DATE|TIMESTAMP\w*|INTERVAL)\s+)?'((?:[^']|'')*)'/gi, (whole, type, text: string) =>
-        type ? whole : (reference(text.replaceAll("''", "'")) ?? whole),
-      ),
+    if (!isText || !name || param || (range && (range.syntax !== 'sql' || range.end === 0))) return [];
+    if (!questions.some((tokens) => mentions(tokens, value).length > 0)) return [];
+    const key = keys.get(value) ?? recipeName(name, new Set([...Object.keys(recipe.params), ...keys.values()]));
+    keys.set(value, key);
+    return { constant, param: key };
   });
-  const params = { ...recipe.params, ...Object.fromEntries([...used].map(([key, text]) => [key, paramLike(text)])) };
+  const plan = rewritePlan(recipe.plan, edits);
+  const used = [...keys].map(([text, key]) => [key, text] as const);
+  const params = { ...recipe.params, ...Object.fromEntries(used.map(([key, text]) => [key, paramLike(text)])) };
   return {
     ...learned,
     recipe: { ...recipe, params, plan },

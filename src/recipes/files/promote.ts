@@ -2,11 +2,14 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import { Document, isScalar, visit } from 'yaml';
 import { SluiceError } from '../../errors.ts';
 import { type Json, stringifyJson } from '../../json.ts';
-import { codeOf, constantsOf, isIdName, scalarsIn, sqlTexts } from '../learn/plan-constants.ts';
-import { freeValues } from '../match/generalise.ts';
+import type { SqlEngine } from '../../sql/engine-types.ts';
+import { isKey, isSizeName, type PlanParts, scalarsIn } from '../constants/constant.ts';
+import { readPlan } from '../constants/read-plan.ts';
+import { freeValues, writtenIn } from '../match/example-question.ts';
 import { mentions, withPlaceholders } from '../match/mentions.ts';
 import { containsWords, tokenize, wordsOf } from '../match/tokens.ts';
 import { recipeName } from '../names.ts';
+import { sampleParams } from '../params.ts';
 import type { Param, Recipe } from '../recipe.ts';
 import type { AskedQuestion, LearnedRecipe } from '../store/records.ts';
 import { extractParams } from './extract-params.ts';
@@ -16,14 +19,13 @@ import { FILE_FORMAT } from './file-schema.ts';
  * A learned recipe without its caller's values: each param that came from a question is required, and stands in the
  * questions as a placeholder. Refuses if a personal value is written into the plan and cannot be taken out.
  */
-export function shareable(learned: LearnedRecipe): { recipe: Recipe; questions: string[] } {
-  const { recipe, askings } = extractParams(learned);
-  const personal = askings.flatMap((asking) => personalValues(recipe, asking));
-  const written = [
-    ...constantsOf(recipe.plan).map(({ value }) => value),
-    ...filledPaths(recipe),
-    ...aliases(recipe),
-  ].join(' \n ');
+export async function shareable(learned: LearnedRecipe, engine: SqlEngine) {
+  const partsOf = (each: Recipe) => readPlan({ ...each.plan, params: sampleParams(each) }, engine);
+  const { recipe, askings } = extractParams(learned, await partsOf(learned.recipe));
+  const parts = await partsOf(recipe);
+  const personal = askings.flatMap((asking) => personalValues(recipe, parts, asking));
+  const aliases = [...(parts.code.match(/^".*"$/gm) ?? []), ...recipe.plan.steps.flatMap(({ name }) => name ?? [])];
+  const written = [writtenIn(parts), ...filledPaths(recipe), ...aliases].join(' \n ');
   const leaked = personal.find((value) => containsWords(written, value));
   if (leaked) {
     const advice = 'Copy the recipe from `sluice recipes show`, and make that value a param by hand.';
@@ -40,7 +42,7 @@ export function shareable(learned: LearnedRecipe): { recipe: Recipe; questions: 
       return [key, isStated || isDerived ? { ...param, default: undefined } : param];
     }),
   );
-  const questions = [...new Set(askings.flatMap((asking) => templateOf(recipe, params, asking) ?? []))].filter(isClean);
+  const questions = [...new Set(askings.flatMap((asking) => templateOf(parts, params, asking) ?? []))].filter(isClean);
   const dropped = [...personal.flatMap(wordsOf), ...askings.flatMap(({ values }) => wordsIn(values))];
   const name = recipeName(
     wordsOf(recipe.name)
@@ -67,10 +69,18 @@ export function toYaml({ name, description, params, plan }: Recipe, questions: r
 }
 
 /** The question with placeholders. Undefined if matching it would give a param another value than the caller's had. */
-function templateOf(recipe: Recipe, params: Recipe['params'], { question, values }: AskedQuestion): string | undefined {
-  const free = freeValues(recipe, question, values);
+function templateOf(
+  parts: PlanParts,
+  params: Recipe['params'],
+  { question, values }: AskedQuestion,
+): string | undefined {
+  const free = freeValues(parts, question, values);
   const givesSameValues = Object.entries(params).every(([key, param]) => {
-    if (param.default !== undefined) return stringifyJson(param.default) === stringifyJson(values[key]);
+    if (param.default !== undefined) {
+      // A value that the question does not state may have been worked out from one that it does.
+      const mayBeDerived = free.length > 0 && scalarsIn(param.default).length > 0 && !param.enum && !isSizeName(key);
+      return !mayBeDerived && stringifyJson(param.default) === stringifyJson(values[key]);
+    }
     const { token } = free.find((each) => each.param === key) ?? {};
     const value = String(values[key]);
     return token && (param.enum || token.value === value || (token.kind === 'word' && question.includes(value)));
@@ -79,19 +89,19 @@ function templateOf(recipe: Recipe, params: Recipe['params'], { question, values
 }
 
 /** The parts of a question that may identify someone: quoted text, ids, names, and the text that params took from it. */
-function personalValues({ params, plan }: Recipe, { question, values }: AskedQuestion): string[] {
+function personalValues({ params }: Recipe, parts: PlanParts, { question, values }: AskedQuestion): string[] {
   const tokens = tokenize(question);
-  const ids = constantsOf(plan).filter(({ name, place }) => place === 'path' || isIdName(name));
-  const texts = Object.entries(values).flatMap(([key, value]) =>
-    params[key]?.enum ? [] : scalarsIn(value, key, 'param'),
-  );
+  const ids = parts.constants.flatMap((constant) => (isKey(constant) && !constant.param ? constant.value : []));
+  const texts = Object.entries(values).flatMap(([key, value]) => (params[key]?.enum ? [] : scalarsIn(value)));
   const isTitleCase = tokens.length > 3 && tokens.every(({ value }) => !/^\p{Ll}.{3}/u.test(value));
   const isName = (word: string, at: number) => at > 0 && !isTitleCase && /^\p{Lu}\p{Ll}/u.test(word);
-  const segments = codeOf(plan).split(/[/\n]/);
+  const segments = parts.code.split(/[/\n]/);
   return [
     ...tokens.filter(({ kind, value }, at) => kind === 'quoted' || kind === 'id' || isName(value, at)),
     ...tokens.filter(({ kind, value }) => kind === 'number' && segments.includes(value)),
-    ...[...ids, ...texts.filter(({ isText }) => isText)].filter(({ value }) => mentions(tokens, value).length > 0),
+    ...[...ids, ...texts].flatMap((value) =>
+      typeof value === 'string' && mentions(tokens, value).length > 0 ? { value } : [],
+    ),
   ].map(({ value }) => value.replace(/'s$/, ''));
 }
 
@@ -102,11 +112,6 @@ function filledPaths({ plan }: Recipe): string[] {
     .filter((segment) => !/^(\{.*\}|[a-z_-]*s)$/.test(segment));
 }
 
-function aliases({ plan }: Recipe): string[] {
-  const columns = sqlTexts(plan).flatMap((sql) => sql.match(/(?<=\bAS\s+)(\w+|"[^"]+")/gi) ?? []);
-  return [...columns, ...plan.steps.flatMap(({ name }) => name ?? [])];
-}
-
 function wordsIn(value: Json): string[] {
-  return scalarsIn(value, '', 'param').flatMap((leaf) => wordsOf(leaf.value));
+  return scalarsIn(value).flatMap((leaf) => wordsOf(String(leaf)));
 }

@@ -1,47 +1,58 @@
-import { wordsOf } from '../match/tokens.ts';
-import type { Constant } from './plan-constants.ts';
+import type { Constant } from '../constants/constant.ts';
+import { MONTHS, type Token, wordsOf } from '../match/tokens.ts';
 
-const RELATIVE_TIME =
-  /\b(today|tonight|yesterday|tomorrow|ago|now|so far|to date|ytd|recent(ly)?|(last|this|next|past|previous|current|coming)\s+(\w+\s+)?(minute|hour|\w*day|night|week|weekend|month|quarter|year)s?)\b/i;
-const CLOCK = /\b(now|today|get_current_\w+)\s*\(|\bcurrent_(date|timestamp|localtimestamp)\b|\blocaltimestamp\b/i;
-const CALENDAR_PART = /^(year|quarter|month|week|weekday|day|hour)$/;
-const CALENDAR_CALL =
-  /\b(year|quarter|month(name)?|week(ofyear|day)?|day(name|of\w+)?|isodow|extract|date_?part|strftime)\s*\(/i;
+const DAY = 86_400_000;
+/** "Last month" and "next month" reach this far from today. */
+const NEAR = 62 * DAY;
+const PERIOD_NAME = /^(period|year|quarter|month(name)?|week(ofyear)?|day(ofmonth|ofyear)?)$/;
+const RECURRING_NAME = /^(hour|weekday|dayname|dayofweek|isodow)$/;
 
-/** Whether the constants that a question does not state tie its plan to the day on which it was asked. */
-export function freezesDate(asked: string, unstated: readonly Constant[], code: string): boolean {
-  const isRelative = RELATIVE_TIME.test(asked);
-  const statedYears = (asked.match(/(?<!\d)(19|20)\d\d(?=\D|$|\d{4}\b)/g) ?? []).map(Number);
-  const isFrozen = (constant: Constant) =>
-    datesIn(constant).some(({ year, startsYear, isToday }) => {
-      if (isRelative || isToday) return true;
-      // A stated year accounts for its own dates, its exclusive end and a comparison with the year before.
-      return !statedYears.some(
-        (stated) => stated === year || (startsYear && stated + 1 === year) || stated - 1 === year,
-      );
-    });
-  if (unstated.some(isFrozen)) return true;
-  // "This month" as `month: 3` or `month(at) = 3`.
-  const namesPart = unstated.some(({ name, value }) => CALENDAR_PART.test(name) && /^\d+$/.test(value));
-  if (isRelative) return namesPart || (!CLOCK.test(code) && CALENDAR_CALL.test(code));
-  return namesPart && statedYears.length === 0;
+/**
+ * Whether a constant that a question does not state ties its plan to the day on which it was asked. Only the question's
+ * digits and dates are consulted, so "diesen Monat" is judged as "this month" is.
+ */
+export function freezesDate(constant: Constant, question: readonly Token[]): boolean {
+  const { name, value, comparison = 'equal' } = constant;
+  const asked = question.map((token) => token.value).join(' ');
+  const years = (asked.match(/(?<!\d)(19|20)\d\d(?=\D|$|\d{4}\b)/g) ?? []).map(Number);
+  const days = question.flatMap((token) => (token.kind === 'date' ? Date.parse(token.value) : []));
+  const dates = datesIn(constant);
+  const isAccountedFor = ({ year, time }: (typeof dates)[number]) => {
+    if (days.some((day) => Math.abs(day - time) <= DAY)) return true;
+    const isExclusiveEnd = time === Date.UTC(year, 0) && (comparison === 'upper bound' || constant.place !== 'sql');
+    if (isExclusiveEnd && years.includes(year - 1)) return true;
+    const isEdgeOfYear = time === Date.UTC(year, 0) || time === Date.UTC(year, 11, 31);
+    return years.includes(year) && (isEdgeOfYear || Math.abs(time - Date.now()) > NEAR);
+  };
+  if (dates.length > 0) return !dates.every(isAccountedFor);
+
+  const part = wordsOf(name).at(-1) ?? '';
+  if (RECURRING_NAME.test(part)) return comparison === 'equal' && /^\d+$/.test(value) && !/\d/.test(asked);
+  const isPeriod = PERIOD_NAME.test(part) && /^(q|w)?\d[\d/-]*$/i.test(value);
+  if (!isPeriod && !MONTHS.includes(value.toLowerCase())) return false;
+  const isNamed = part === 'month' && wordsOf(asked).includes(MONTHS[Number(value) - 1] ?? '');
+  // Beside a year that is long over, a month cannot have been worked out from today's date.
+  return !isNamed && !years.some((year) => Date.UTC(year + 1, 0) < Date.now() - NEAR);
 }
 
 /** Dates in any common form, bare years near the present, and Unix times. Far-off dates that stand for "ever" are left out. */
-export function datesIn({ name, value }: Constant): { year: number; startsYear: boolean; isToday: boolean }[] {
-  const now = new Date();
-  const thisYear = now.getUTCFullYear();
+export function datesIn({ name, value }: Constant): { year: number; time: number }[] {
+  const thisYear = new Date().getUTCFullYear();
   const isUnix = /^[12]\d{9}(\d{3})?$/.test(value) && !value.endsWith('00000000');
   const text = isUnix ? new Date(Number(value.slice(0, 10)) * 1000).toISOString() : value;
-  const short = text.replace(/\b\d\d?[/.]\d\d?[/.](\d\d)\b/g, '20$1');
+  const yearFirst = text.replace(
+    /\b(\d\d?)[/.-](\d\d?)[/.-](?:(19|20))?(\d\d)(?![\d-])/g,
+    (whole, a, b, century, year, at) => {
+      if (/[\d-]/.test(text[at - 1] ?? '')) return whole;
+      const [day, month] = Number(b) > 12 ? [b, a] : [a, b];
+      return `${century ?? 20}${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
+    },
+  );
   const isBare = /^\d{4}$/.test(value) && !wordsOf(name).includes('year');
-  return [...short.matchAll(/(?<![\d.]\d|\d)((?:19|20)\d\d)(?:-?([01]\d)-?([0-3]\d))?(?!\d)/g)]
-    .map(([, year, month, day]) => ({
+  return [...yearFirst.matchAll(/(?<![\d.]\d|\d)((?:19|20)\d\d)(?:[-/]?([01]\d)(?:[-/]?([0-3]\d))?)?(?!\d)/g)]
+    .map(([, year, month = 1, day = 1]) => ({
       year: Number(year),
-      startsYear: month === undefined || (month === '01' && Number(day) <= 1),
-      isToday:
-        Math.abs(Date.parse(`${year}-${month}-${day}T12:00Z`) - now.getTime()) < 86_400_000 &&
-        !/^(0101|1231)$/.test(`${month}${day}`),
+      time: Date.UTC(Number(year), Number(month) - 1, Number(day)),
     }))
     .filter(({ year }) => (isBare ? Math.abs(year - thisYear) <= 10 : year > 1970 && year < thisYear + 30));
 }

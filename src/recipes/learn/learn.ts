@@ -1,16 +1,16 @@
+import { digest } from '../../digest.ts';
 import { type JsonObject, stringifyJson } from '../../json.ts';
 import type { Plan } from '../../plan/schema.ts';
 import { log } from '../../telemetry/log.ts';
 import { metrics } from '../../telemetry/metrics.ts';
 import { checkRecipePlan } from '../check-recipe.ts';
-import { LONGEST_QUESTION, matchAsking, matchLearned } from '../match/match-question.ts';
+import { type LearnedMatch, LONGEST_QUESTION, matchLearned } from '../match/match-question.ts';
 import { withPlaceholders } from '../match/mentions.ts';
 import { containsWords, tokenize, wordsOf } from '../match/tokens.ts';
 import { LONGEST_LEARNED_NAME, recipeName, withFlatParams } from '../names.ts';
-import { paramLike, readValue } from '../params.ts';
-import { isInScope, type Param, planId, type Recipe, type RecipeScope } from '../recipe.ts';
+import { paramLike, planWith, readValue } from '../params.ts';
+import { type Param, planId, type Recipe, type RecipeScope } from '../recipe.ts';
 import type { RecipeEditor } from '../store/learned-store.ts';
-import type { AskedQuestion } from '../store/records.ts';
 import { withEnums } from './declared-values.ts';
 import { whyNotLearnable } from './learnable.ts';
 
@@ -32,43 +32,53 @@ export interface Lesson {
   readonly replace: boolean;
   /** Whether the model was shown any response data, which it may have copied into the plan. */
   readonly sawData?: boolean;
+  /** Whether a request's filter matched no rows. */
+  readonly empty?: boolean;
 }
 
 /** Stores the plan as a recipe if it is safe to reuse. `fileNames` are the names of the folder's recipes. */
 export async function learn(lesson: Lesson, scope: RecipeScope, editor: RecipeEditor, fileNames: readonly string[]) {
-  const { question, replace, sawData = false } = lesson;
-  if (wasCorrectedSince(question, editor)) return;
+  const { question, replace, sawData = false, empty } = lesson;
+  if (await wasCorrectedSince(question, scope, editor)) return;
   const { plan } = withFlatParams(lesson.plan);
   const isStorable =
     question.length <= LONGEST_QUESTION && plan.steps.length > 0 && stringifyJson(plan).length <= LONGEST_PLAN;
   const checked = isStorable ? await checkRecipePlan(plan, scope, { writes: false }) : undefined;
-  const id = checked && planId(checked.plan);
-  const known = id ? editor.recipes.get(id) : undefined;
-  if (replace) await forget(question, scope, editor, id);
-  if (!checked || !id) return;
+  if (!checked) return replace ? forget(question, scope, editor) : undefined;
+  const id = planId(checked.plan);
+  const known = editor.recipes.get(id);
 
   // A param that the plan never reads is dropped, or a question with another value for it would get the same answer.
   const values = Object.fromEntries(
     Object.entries(plan.params ?? {}).filter(([key]) => checked.declared.used.has(key.toLowerCase())),
   );
+  if (replace) await forget(question, scope, editor, planWith({ plan: checked.plan, params: {} }, values));
   const taken = new Set([...fileNames, ...[...editor.recipes.values()].map(({ recipe }) => recipe.name)]);
   const recipe: Recipe = {
     name: known?.recipe.name ?? recipeName(lesson.name || nameFor(question, values), taken, LONGEST_LEARNED_NAME),
     description: known?.recipe.description ?? descriptionFor(lesson, values),
-    params: withEnums(paramsFor(values, replace ? undefined : known?.recipe), checked.plan, checked.declared),
+    params: withEnums(paramsFor(values, replace ? undefined : known?.recipe), checked.declared),
     plan: checked.plan,
   };
-  const reason = whyNotLearnable({ question, recipe, values, declared: checked.declared, scope, sawData });
+  const reason = whyNotLearnable({
+    question,
+    recipe,
+    values,
+    declared: checked.declared,
+    parts: checked.parts,
+    scope,
+    sawData,
+  });
   if (reason) {
     log.debug({ reason }, 'a plan was not learned');
     return replace ? forget(question, scope, editor) : undefined;
   }
 
-  const tokens = tokenize(question);
   const { at } = editor;
-  const asking = { question, values, among: [...scope.apis.keys()], at, ...(replace && { fresh: true }) };
-  const isSuperseded = (old: AskedQuestion) => (replace ? matchAsking(recipe, old, tokens) : old.question === question);
-  const askings = [...(known?.askings.filter((old) => !isSuperseded(old)) ?? []), asking].slice(-ASKINGS_KEPT);
+  const among = [...scope.apis.keys()];
+  const asking = { question, values, among, at, ...(replace && { fresh: true }), ...(empty && { empty }) };
+  const others = editor.recipes.get(id)?.askings.filter((old) => old.question !== question) ?? [];
+  const askings = [...others, asking].slice(-ASKINGS_KEPT);
   const borrowed = fileNames.includes(lesson.recipe ?? '') && (!known || known.borrowed);
   await editor.put({ id, recipe, askings, created: known?.created ?? at, ...(borrowed && { borrowed }) });
   if (known) await editor.countUse(id);
@@ -76,23 +86,34 @@ export async function learn(lesson: Lesson, scope: RecipeScope, editor: RecipeEd
   if (editor.recipes.size > RECIPES_KEPT) await editor.remove(leastUseful(editor, id));
 }
 
-/** Removes a question from every recipe but the one whose id is `except`, and any recipe that is left with none. */
-export async function forget(question: string, scope: RecipeScope, editor: RecipeEditor, except?: string) {
-  if (wasCorrectedSince(question, editor)) return;
-  const tokens = tokenize(question.slice(0, LONGEST_QUESTION + 1));
-  for (const learned of [...editor.recipes.values()]) {
-    if (learned.id === except || !isInScope(learned.recipe.plan, scope)) continue;
-    const askings = learned.askings.filter((asking) => !matchAsking(learned.recipe, asking, tokens));
-    if (askings.length === 0) await editor.remove(learned.id);
-    else if (askings.length < learned.askings.length) await editor.put({ ...learned, askings });
+/**
+ * Removes the wordings that would answer a question, and any recipe that is left with none. Those that would give it the
+ * `corrected` plan are right, and stay. So does that plan's recipe, which is about to get a wording.
+ */
+export async function forget(question: string, scope: RecipeScope, editor: RecipeEditor, corrected?: Plan) {
+  if (await wasCorrectedSince(question, scope, editor)) return;
+  const meaning = (plan: Plan) => digest(planId(plan), plan.params ?? {});
+  const matches = await matchesOf(question, scope, editor);
+  const wrong = matches.filter(({ plan }) => !corrected || meaning(plan) !== meaning(corrected));
+  for (const learned of new Set(wrong.map((match) => match.learned))) {
+    const askings = learned.askings.filter((asking) => !wrong.some((match) => match.asking === asking));
+    if (askings.length > 0 || (corrected && learned.id === planId(corrected)))
+      await editor.put({ ...learned, askings });
+    else await editor.remove(learned.id);
   }
 }
 
 /** A change that had to wait for the store must not undo a later `fresh` on another replica. */
-function wasCorrectedSince(question: string, { recipes, at, isReplay }: RecipeEditor): boolean {
-  if (!isReplay || question.length > LONGEST_QUESTION) return false;
-  const matches = matchLearned(recipes.values(), tokenize(question), []);
-  return matches.some(({ asking }) => asking.fresh && asking.at > at);
+async function wasCorrectedSince(question: string, scope: RecipeScope, editor: RecipeEditor): Promise<boolean> {
+  const matches = editor.isReplay ? await matchesOf(question, scope, editor) : [];
+  return matches.some(({ asking }) => asking.fresh && asking.at > editor.at);
+}
+
+async function matchesOf(question: string, scope: RecipeScope, { recipes }: RecipeEditor): Promise<LearnedMatch[]> {
+  const tokens = tokenize(question.slice(0, LONGEST_QUESTION + 1));
+  const matches: LearnedMatch[] = [];
+  for await (const match of matchLearned(recipes.values(), tokens, scope)) matches.push(match);
+  return matches;
 }
 
 /** The first values stay the defaults, unless a later one is of another type. */

@@ -1,55 +1,43 @@
 import { isSecretName } from '../../config/secrets.ts';
 import { type JsonObject, stringifyJson } from '../../json.ts';
 import { scrub } from '../../secrets.ts';
+import { type Constant, isDurationName, isIdName, isSizeName, type PlanParts } from '../constants/constant.ts';
 import { containsWords, shapeOf, tokenize, wordsOf } from '../match/tokens.ts';
 import { loadedCatalogs, type Recipe, type RecipeScope } from '../recipe.ts';
 import type { Declared } from './declared-values.ts';
 import { datesIn, freezesDate } from './frozen-date.ts';
-import {
-  type Constant,
-  codeOf,
-  constantsOf,
-  isIdName,
-  isSizeName,
-  requestValues,
-  scalarsIn,
-} from './plan-constants.ts';
 
 interface PlanToLearn {
   readonly question: string;
   readonly recipe: Recipe;
   readonly values: JsonObject;
   readonly declared: Declared;
+  readonly parts: PlanParts;
   readonly scope: RecipeScope;
   readonly sawData: boolean;
 }
 
 const CREDENTIAL =
   /\beyJ[\w-]{8,}\.[\w-]{8,}|\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox[abp])[-_][\w-]{12,}|\bbearer\s+\S{12,}|\b(password|passcode|secret|token|api.?key)\b\W+(is\W+)?(?=\S*\d)\S{6,}/i;
+/** Such as ORD-17 and M0042. */
+const SERIAL = /^\p{L}+([-_]\d{2,}|\d{3,})$/u;
 const NAME_OR_NUMBER = /\p{Lu}\p{Ll}+ \p{Lu}|\d{3}/u;
 
 /** Why a plan that answered a question today might not answer it tomorrow, or must not be stored; otherwise undefined. */
 export function whyNotLearnable(candidate: PlanToLearn): string | undefined {
-  const { question, recipe, values, declared, scope, sawData } = candidate;
-  const references = recipe.plan.steps
-    .flatMap(requestValues)
-    .filter(({ value }) => Object.hasOwn(values, value.slice(1)) && value.startsWith('$'));
-  const constants = [
-    ...constantsOf(recipe.plan),
-    ...declared.pathValues.map((value): Constant => ({ name: '', value, isText: true, place: 'path' })),
-    ...scalarsIn(values, '', 'param'),
-    ...references.flatMap(({ name, value, place }) => scalarsIn(values[value.slice(1)] ?? null, name, place)),
-    ...comparedParams(candidate),
-  ];
+  const { question, declared, parts, scope, sawData } = candidate;
+  const { constants } = parts;
   if (holdsCredential(candidate, constants)) return 'it holds a credential';
 
-  const asked = [question, ...tokenize(question).map(({ value }) => value)].join(' ');
-  const given = [...loadedCatalogs(scope).map(({ description }) => description), ...declared.members].join(' \n ');
+  const tokens = tokenize(question);
+  const members = declared.named.flatMap((each) => each.members);
+  const asked = [question, ...tokens.map(({ value }) => value)].join(' ');
+  const given = [...loadedCatalogs(scope).map(({ description }) => description), ...members].join(' \n ');
   // A value that is in neither the question nor the spec was worked out, made up or copied by the model.
   const unstated = constants.filter(({ value }) => wordsOf(value).length > 0 && !containsWords(asked, value));
   const invented = unstated.filter(({ value }) => !containsWords(given, value));
-  if (freezesDate(asked, unstated, codeOf(recipe.plan))) {
-    return 'it fixes a date that the question gives relative to today';
+  if (unstated.some((constant) => freezesDate(constant, tokens))) {
+    return 'it holds a date or a period that the question does not';
   }
   if (invented.some((constant) => isId(constant) && !isComposed(constant, asked))) {
     return 'it holds an id that the question does not';
@@ -58,14 +46,6 @@ export function whyNotLearnable(candidate: PlanToLearn): string | undefined {
     return 'it may hold data from a response';
   }
   return undefined;
-}
-
-/** The values of params under the names of the columns that SQL compares them with. */
-function comparedParams({ recipe, values }: PlanToLearn): Constant[] {
-  const comparisons = stringifyJson(recipe.plan).matchAll(/(\w+)\s*(?:=|\sIN)\s*\(?\$(\w+)/gi);
-  return [...comparisons].flatMap(([, column = '', key = '']) =>
-    Object.hasOwn(values, key) ? scalarsIn(values[key] ?? null, column, 'param') : [],
-  );
 }
 
 function holdsCredential(
@@ -81,22 +61,28 @@ function holdsCredential(
     scrub(text) !== text ||
     CREDENTIAL.test(text) ||
     secrets.some((secret) => secret && text.includes(secret)) ||
-    constants.some(({ name, place, isText }) => isText && place !== 'code' && name !== 'key' && isSecretName(name))
+    constants.some(
+      ({ name, param = '', place, isText }) =>
+        isText && [place === 'sql' ? '' : name, param].some((each) => each !== 'key' && isSecretName(each)),
+    )
   );
 }
 
-function isId({ name, value, place }: Constant): boolean {
+function isId({ name, value, place, param = '' }: Constant): boolean {
   if (place === 'path') return !/^(me|self|current|default|latest)$/i.test(value);
-  if (isIdName(name)) return true;
-  return tokenize(value).some(({ kind, value: id }) => kind === 'id' && /e-mail|uuid|</.test(shapeOf(id)));
+  if (isIdName(name) || isIdName(param)) return value !== '0';
+  return tokenize(value).some(
+    ({ kind, value: id }) => kind === 'id' && (SERIAL.test(id) || /e-mail|uuid|</.test(shapeOf(id))),
+  );
 }
 
 /** Whether a value may have been copied from a response. Labels, formats and round numbers are taken to be the model's. */
 function mayBeData(constant: Constant): boolean {
-  const { name, value, isText, place } = constant;
-  if (isText) return datesIn(constant).length === 0 && (place !== 'code' || name !== '' || NAME_OR_NUMBER.test(value));
+  const { name, value, isText, place, param, comparison } = constant;
+  const isFilter = place !== 'sql' || param !== undefined || comparison !== undefined;
+  if (isText) return datesIn(constant).length === 0 && (isFilter || NAME_OR_NUMBER.test(value));
   if (/^(0|60|100|365|1000|1024|3600|86400)(\.0+)?$/.test(value)) return false;
-  const isQuantity = name === '' || isSizeName(name) || /(minute|hour|day|week|month|year)s$/.test(name);
+  const isQuantity = (place === 'sql' && comparison !== 'equal') || isSizeName(name) || isDurationName(name);
   return !isQuantity || !/^(\d\d?0*|\d\.\d)(\.0+)?$/.test(value);
 }
 

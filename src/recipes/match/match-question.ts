@@ -1,37 +1,64 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import { stringifyJson } from '../../json.ts';
 import { memoize } from '../../memoize.ts';
-import type { Recipe } from '../recipe.ts';
+import type { Plan } from '../../plan/schema.ts';
+import type { Constant } from '../constants/constant.ts';
+import { rewritePlan } from '../constants/rewrite-plan.ts';
+import { planWith } from '../params.ts';
+import { isInScope, type RecipeScope } from '../recipe.ts';
 import type { AskedQuestion, LearnedRecipe } from '../store/records.ts';
 import type { VisibleRecipe } from '../visible-recipe.ts';
-import { generalise } from './generalise.ts';
-import { matchPattern, type QuestionMatch } from './pattern.ts';
-import type { Token } from './tokens.ts';
+import { type Asked, type Example, exampleOf } from './examples.ts';
+import { slotsOf, substitute } from './learned-slots.ts';
+import { matchPattern, patternOf, type QuestionMatch } from './pattern.ts';
+import { type Token, tokenize, wordsOf } from './tokens.ts';
 
 export const LONGEST_QUESTION = 1000;
+/** Each is compared with every other, so only the latest questions that could match are looked at. */
+const MOST_COMPARED = 40;
 
-const patternsOf = memoize((recipe: Recipe) =>
-  memoize(({ question, values }: AskedQuestion) => generalise(recipe, question, values)),
-);
+const tokensOf = memoize(({ question }: AskedQuestion) => tokenize(question));
+const wordsInPlan = memoize(({ recipe, askings }: LearnedRecipe) => {
+  const text = stringifyJson([recipe.plan, askings.map(({ values }) => values)]);
+  return new Set(wordsOf(unescapeUrl(text).replaceAll("''", "'").toLowerCase()));
+});
 
-interface LearnedMatch extends QuestionMatch {
-  readonly learned: LearnedRecipe;
-  readonly asking: AskedQuestion;
+export interface LearnedMatch extends Asked {
+  /** With its params. */
+  readonly plan: Plan;
+  /** Whether the question is the one that was asked then, with no value changed. */
+  readonly isRepeat: boolean;
+  /** The new names and ids in the plan. */
+  readonly unproven: readonly Constant[];
+  /** Whether its SQL compares text whatever the case. */
+  readonly ignoresCase?: boolean;
 }
 
-/** The caller's own matches, best first: the fewest values changed, and then the latest asked. */
-export function matchLearned(
+/** The caller's own matches, best first: the same question, then those with another value, each from the latest back. */
+export async function* matchLearned(
   recipes: Iterable<LearnedRecipe>,
   tokens: readonly Token[],
-  apis: readonly string[],
-): LearnedMatch[] {
-  const found: LearnedMatch[] = [];
-  for (const learned of recipes) {
-    for (const asking of learned.askings) {
-      const match = matchAsking(learned.recipe, asking, tokens);
-      if (match && apis.every((api) => asking.among.includes(api))) found.push({ ...match, learned, asking });
-    }
+  scope: RecipeScope,
+): AsyncGenerator<LearnedMatch> {
+  const all = [...recipes]
+    .filter(({ recipe }) => isInScope(recipe.plan, scope))
+    .flatMap((learned) => learned.askings.map((asking) => ({ learned, asking, tokens: tokensOf(asking) })))
+    .reverse()
+    .sort((a, b) => b.asking.at - a.asking.at);
+  for (const asked of all) {
+    if (!(await isRepeatOf(asked, tokens, scope))) continue;
+    yield { ...asked, plan: planWith(asked.learned.recipe, asked.asking.values), isRepeat: true, unproven: [] };
   }
-  return found.sort((a, b) => a.changed - b.changed || b.asking.at - a.asking.at);
+  const keys = new Set(tokens.map(({ key }) => key));
+  const near = all.filter((asked) => mayDifferInValues(asked, keys)).slice(0, MOST_COMPARED);
+  // A question that was planned anew is evidence only with its latest plan.
+  const latest = near.filter((asked) => asked === near.find((each) => each.asking.question === asked.asking.question));
+  if (latest.length < 2) return;
+  const examples = (await Promise.all(latest.map((asked) => exampleOf(asked, scope)))).flatMap((each) => each ?? []);
+  for (const example of examples) {
+    const match = matchVariant(example, examples, all, tokens);
+    if (match) yield match;
+  }
 }
 
 /** The folder's recipe for a question. The pattern with the fewest slots wins; a tie between different calls is no match. */
@@ -41,7 +68,7 @@ export function matchFiles(
 ): (QuestionMatch & { entry: VisibleRecipe }) | undefined {
   const found = entries.flatMap((entry) =>
     (entry.writes ? [] : entry.patterns).flatMap((pattern) => {
-      const match = matchPattern(pattern, tokens);
+      const match = pattern && matchPattern(pattern, tokens);
       return match ? { ...match, entry, slots: pattern.parts.filter((part) => 'param' in part).length } : [];
     }),
   );
@@ -50,10 +77,46 @@ export function matchFiles(
   return best && rest.every((other) => other.slots > best.slots || meaning(other) === meaning(best)) ? best : undefined;
 }
 
-export function matchAsking(
-  recipe: Recipe,
-  asking: AskedQuestion,
-  tokens: readonly Token[],
-): QuestionMatch | undefined {
-  return matchPattern(patternsOf(recipe)(asking), tokens);
+/** The plan is read only if the case of a word has changed, to see whether that word is one of its values. */
+async function isRepeatOf(asked: Asked, tokens: readonly Token[], scope: RecipeScope): Promise<boolean> {
+  if (asked.tokens.length !== tokens.length || asked.tokens.some(({ key }, at) => key !== tokens[at]?.key))
+    return false;
+  if (asked.tokens.every(({ value }, at) => value === tokens[at]?.value)) return true;
+  const example = await exampleOf(asked, scope);
+  return Boolean(
+    example && matchPattern({ parts: patternOf(asked.tokens, [], casedValues(example)), values: {} }, tokens),
+  );
+}
+
+/** A quick test that spares reading most plans: whatever the new question lacks must be something that the plan holds. */
+function mayDifferInValues({ learned, tokens }: Asked, keys: ReadonlySet<string>): boolean {
+  const held = wordsInPlan(learned);
+  const isValue = ({ kind, value }: Token) =>
+    kind !== 'word' || wordsOf(value.toLowerCase()).every((word) => held.has(word));
+  return tokens.every((token) => keys.has(token.key) || isValue(token));
+}
+
+function matchVariant(base: Example, examples: readonly Example[], all: readonly Asked[], tokens: readonly Token[]) {
+  const slots = slotsOf(base, examples, all).map((slot, at) => ({ ...slot, param: String(at) }));
+  const match = matchPattern({ parts: patternOf(base.tokens, slots, casedValues(base)), values: {} }, tokens);
+  const edits = slots.flatMap(({ param, value, constants, needsProof }) => {
+    const next = String(match?.values[param] ?? value);
+    if (next === value) return [];
+    return constants.map((constant) => ({ constant, needsProof, value: substitute(constant, value, next) as string }));
+  });
+  if (edits.length === 0) return undefined;
+  const unproven = edits.flatMap(({ constant, needsProof, value }) => (needsProof ? { ...constant, value } : []));
+  return {
+    ...base,
+    plan: rewritePlan(base.plan, edits),
+    isRepeat: false,
+    unproven,
+    ignoresCase: /^(ilike|lower|upper)\(/m.test(base.code),
+  };
+}
+
+/** The values whose case matters, which leaves out the members of an enum. */
+function casedValues({ constants, enums }: Example): string[] {
+  const members = enums.flatMap((each) => each.members);
+  return constants.flatMap(({ value, name, param }) => ((name || param) && !members.includes(value) ? value : []));
 }

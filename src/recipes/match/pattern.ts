@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../../json.ts';
-import type { Token } from './tokens.ts';
+import type { Span } from './mentions.ts';
+import { type Token, tokenize } from './tokens.ts';
 
 /** A question with slots where its values may vary. */
 export interface Pattern {
@@ -24,8 +25,6 @@ export type SlotReader = (tokens: readonly Token[], at: number) => { value: Json
 
 export interface QuestionMatch {
   readonly values: JsonObject;
-  /** How many of them differ from the pattern's own. */
-  readonly changed: number;
 }
 
 /** Every token of the question has to be accounted for, in order. */
@@ -44,12 +43,21 @@ export function matchPattern(pattern: Pattern, tokens: readonly Token[]): Questi
     at += found.length;
   }
   if (at !== tokens.length) return undefined;
-  const changed = [...read].filter(([param, value]) => pattern.values[param] !== value).length;
-  return { values: { ...pattern.values, ...Object.fromEntries(read) }, changed };
+  return { values: { ...pattern.values, ...Object.fromEntries(read) } };
+}
+
+/** A question's tokens with slots in place of some. `values` are those of the plan whose case matters. */
+export function patternOf(tokens: readonly Token[], slots: readonly (Slot & Span)[], values: readonly Json[]) {
+  const valueWords = new Set(values.flatMap((value) => tokenize(String(value)).map(({ key }) => key)));
+  return tokens.flatMap((_, at): Pattern['parts'] => {
+    const slot = slots.find(({ from, to }) => from <= at && at < to);
+    if (!slot) return [fixed(tokens, at, valueWords)];
+    return slot.from === at ? [slot] : [];
+  });
 }
 
 /** A word keeps its case when it is part of a value that the plan uses, or may be a unit, as in 5 MB and 5 Mb. */
-export function fixed(tokens: readonly Token[], at: number, valueWords: ReadonlySet<string>): Fixed {
+function fixed(tokens: readonly Token[], at: number, valueWords: ReadonlySet<string>): Fixed {
   const { kind, key, value } = tokens[at] as Token;
   const isUnit = tokens[at - 1]?.kind === 'number' && /^[kmgtp](i?b(ps|it)?|w|wh|hz|m|g)?$/.test(key);
   return kind === 'word' && (isUnit || valueWords.has(key)) ? { key, exactly: value } : { key };

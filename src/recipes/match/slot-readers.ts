@@ -75,7 +75,7 @@ function textLike(change: Substitution): boolean {
 }
 
 /** A plan may read some signs as wildcards, or count on the case that the first value happened to have. */
-function keepsMeaning({ first, next, code }: Substitution): boolean {
+export function keepsMeaning({ first, next, code }: Pick<Substitution, 'first' | 'next' | 'code'>): boolean {
   if (/like\b/i.test(code) && /[%_\\]/.test(next)) return false;
   if (/regexp|similar\s+to|glob|~/i.test(code) && /[^\p{L}\p{N} ]/u.test(next)) return false;
   const [, fold] = /\b(lower|upper)\(/i.exec(code) ?? [];

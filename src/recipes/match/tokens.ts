@@ -9,7 +9,9 @@ export interface Token {
   readonly end: number;
 }
 
-const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+export const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+);
 /** From two, since "one" is also a pronoun. */
 const NUMBER_WORDS = 'two three four five six seven eight nine ten eleven twelve'.split(' ');
 

@@ -1,10 +1,10 @@
 import { exactNumber, type Json } from '../../json.ts';
-import { codeOf, constantsOf } from '../learn/plan-constants.ts';
+import type { PlanParts } from '../constants/constant.ts';
 import { readValue } from '../params.ts';
 import type { Param, Recipe } from '../recipe.ts';
-import { generalise } from './generalise.ts';
+import { generalise, writtenIn } from './example-question.ts';
 import { mentions } from './mentions.ts';
-import { fixed, type Pattern, type SlotReader } from './pattern.ts';
+import { type Pattern, patternOf, type SlotReader } from './pattern.ts';
 import { fitsRole, isYear, memberReader } from './slot-readers.ts';
 import { containsWords, shapeOf, type Token, tokenize, wordsOf } from './tokens.ts';
 
@@ -12,14 +12,14 @@ import { containsWords, shapeOf, type Token, tokenize, wordsOf } from './tokens.
 const PLACEHOLDER = /["'“‘]?\{([^{}]+)\}["'”’]?/;
 
 /** The pattern of a hand-written question. There is none if the question leaves a param's value in doubt. */
-export function compileQuestion(recipe: Recipe, question: string): Pattern | undefined {
+export function compileQuestion(recipe: Recipe, parts: PlanParts, question: string): Pattern | undefined {
   const params = Object.entries(recipe.params);
   const defaults = Object.fromEntries(
     params.flatMap(([key, param]) => (param.default === undefined ? [] : [[key, param.default]])),
   );
   const pattern = PLACEHOLDER.test(question)
     ? { parts: partsOf(recipe, question), values: defaults }
-    : examplePattern(recipe, question, defaults);
+    : examplePattern(recipe, parts, question, defaults);
   const isSet = (key: string) => pattern?.parts.some((part) => 'param' in part && part.param === key);
   return pattern && params.every(([key]) => key in pattern.values || isSet(key)) ? pattern : undefined;
 }
@@ -29,14 +29,19 @@ function partsOf(recipe: Recipe, question: string): Pattern['parts'] {
     if (index % 2 === 1) return [{ param: piece, read: placeholderReader(piece, recipe.params[piece] ?? {}) }];
     // The extra word keeps a full stop before a placeholder from being taken for the question's end.
     const tokens = index === pieces.length - 1 ? tokenize(piece) : tokenize(`${piece} x`).slice(0, -1);
-    return tokens.map((_, at) => fixed(tokens, at, new Set()));
+    return patternOf(tokens, [], []);
   });
 }
 
 /** An example's values are the defaults, unless it names an enum's member or the one value that a required param can take. */
-function examplePattern(recipe: Recipe, question: string, defaults: Record<string, Json>): Pattern | undefined {
+function examplePattern(
+  recipe: Recipe,
+  parts: PlanParts,
+  question: string,
+  defaults: Record<string, Json>,
+): Pattern | undefined {
   const tokens = tokenize(question);
-  const own = [codeOf(recipe.plan), ...constantsOf(recipe.plan).map(({ value }) => value)].join(' ');
+  const own = `${parts.code} ${writtenIn(parts)}`;
   const stated = Object.values(defaults).flatMap((value) => mentions(tokens, value));
   const strays = [...tokens.keys()].filter(
     (at) => !stated.some(({ from, to }) => from <= at && at < to) && !containsWords(own, (tokens[at] as Token).value),
@@ -53,7 +58,7 @@ function examplePattern(recipe: Recipe, question: string, defaults: Record<strin
     if (more.length > 0 || (!param.enum && param.default != null)) return undefined;
     values[key] = found.value;
   }
-  return generalise(recipe, question, values, true);
+  return generalise(recipe, parts, question, values);
 }
 
 function placeholderReader(key: string, param: Param): SlotReader {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { readUserFile } from '../../config/yaml.ts';
 import { digestText } from '../../digest.ts';
 import { SluiceError } from '../../errors.ts';
+import type { SqlEngine } from '../../sql/engine-types.ts';
 import type { Store } from '../../state/store.ts';
 import { didYouMean } from '../../suggest.ts';
 import { blameBrokenFile } from '../files/broken-file.ts';
@@ -62,7 +63,11 @@ export async function removeRecipe(library: Library, choice: Choice): Promise<Re
 }
 
 /** Writes a learned recipe into the folder, without its caller's values, and gives the file's path. */
-export async function promoteRecipe(library: Library, choice: Choice & { readonly as?: string }): Promise<string> {
+export async function promoteRecipe(
+  library: Library,
+  choice: Choice & { readonly as?: string },
+  engine: SqlEngine,
+): Promise<string> {
   const { learned, owner } = await chooseLearned(library, choice);
   if (owner.space !== undefined) {
     throw new SluiceError(
@@ -70,7 +75,7 @@ export async function promoteRecipe(library: Library, choice: Choice & { readonl
       `"${choice.name}" was learned on a target named by headers, which the folder's recipes never serve.`,
     );
   }
-  const { recipe, questions } = shareable(learned);
+  const { recipe, questions } = await shareable(learned, engine);
   const name = recipeName(choice.as ?? recipe.name, new Set());
   const { files } = await readFolder(library.folder);
   const file = files.find((each) => each.recipe.name === name)?.file ?? join(library.folder, `${name}.yaml`);

@@ -29,6 +29,8 @@ const askedSchema = z.object({
   at: z.number(),
   /** Asked with `fresh`, which overrules the folder's recipes too. */
   fresh: z.boolean().optional(),
+  /** A request's filter matched no rows even then, so that is no sign of a change in the API. */
+  empty: z.boolean().optional(),
 });
 
 export type LearnedRecipe = z.infer<typeof learnedSchema>;

@@ -1,31 +1,44 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
+import { parseConfig } from '../../src/config/load.ts';
 import type { Json, JsonObject } from '../../src/json.ts';
 import { parsePlan } from '../../src/plan/schema.ts';
-import { generalise } from '../../src/recipes/match/generalise.ts';
+import { readPlan } from '../../src/recipes/constants/read-plan.ts';
+import { generalise } from '../../src/recipes/match/example-question.ts';
 import { matchPattern } from '../../src/recipes/match/pattern.ts';
 import { tokenize } from '../../src/recipes/match/tokens.ts';
+import { SpoolRoot } from '../../src/rows/spool.ts';
+import { createEngine } from '../../src/sql/engine.ts';
 
 const ENUMS: Record<string, Json[]> = { status: ['paid', 'pending', 'cancelled', 'in_progress', 'all'] };
 
-/** Learns one question, and gives the function that says which params another would run with. */
-function taught(question: string, values: JsonObject, sql: string, step: object = {}) {
+const spool = new SpoolRoot(1 << 20);
+const engine = createEngine(parseConfig({ apis: {}, sql: { workers: 0 } }, '.', {}).sql, spool);
+afterAll(() => engine.close().then(() => spool.close()));
+
+/** Compiles a hand-written example question, and gives the function that says which params another would run with. */
+async function taught(question: string, values: JsonObject, sql: string, step: object = {}) {
   const params = Object.fromEntries(Object.keys(values).map((key) => [key, { enum: ENUMS[key] }]));
   const plan = parsePlan({ path: '/orders', ...step, sql });
-  const pattern = generalise({ name: 'r', description: '', params, plan }, question, values);
+  const pattern = generalise(
+    { name: 'r', description: '', params, plan },
+    await readPlan({ ...plan, params: values }, engine),
+    question,
+    values,
+  );
   return (asked: string) => matchPattern(pattern, tokenize(asked))?.values;
 }
 
 const TOP = 'SELECT name, round(sum(total), 2) FROM data WHERE status = $status GROUP BY 1 ORDER BY 2 DESC LIMIT $top';
-const top = taught('Top 5 customers by revenue from paid orders?', { top: 5, status: 'paid' }, TOP);
-const alice = taught('orders for Alice', { name: 'Alice' }, 'FROM data WHERE name = $name');
-const days = taught('orders in the last 7 days', { days: 7 }, 'FROM data WHERE at > now() - to_days($days)');
-const over = taught('orders with total > 100', { min: 100 }, 'FROM data WHERE total > $min');
-const year = taught('orders from 2024', { y: 2024 }, 'FROM data WHERE year(at) = $y');
-const order = taught('show ORD-17', { id: 'ORD-17' }, 'FROM data WHERE id = $id');
-const title = taught('books with "Dune" in the title', { q: '%Dune%' }, 'FROM data WHERE title LIKE $q');
-const since = taught('orders since 2026-03-01', { day: '2026-03-01' }, 'FROM data WHERE at >= $day::DATE');
-const size = taught('files over 5 MB', { n: 5 }, 'FROM data WHERE megabytes > $n');
+const top = await taught('Top 5 customers by revenue from paid orders?', { top: 5, status: 'paid' }, TOP);
+const alice = await taught('orders for Alice', { name: 'Alice' }, 'FROM data WHERE name = $name');
+const days = await taught('orders in the last 7 days', { days: 7 }, 'FROM data WHERE ts > now() - to_days($days)');
+const over = await taught('orders with total > 100', { min: 100 }, 'FROM data WHERE total > $min');
+const year = await taught('orders from 2024', { y: 2024 }, 'FROM data WHERE year(ts) = $y');
+const order = await taught('show ORD-17', { id: 'ORD-17' }, 'FROM data WHERE id = $id');
+const title = await taught('books with "Dune" in the title', { q: '%Dune%' }, 'FROM data WHERE title LIKE $q');
+const since = await taught('orders since 2026-03-01', { day: '2026-03-01' }, 'FROM data WHERE ts >= $day::DATE');
+const size = await taught('files over 5 MB', { n: 5 }, 'FROM data WHERE megabytes > $n');
 
 describe('a question that differs only in certain values', () => {
   test.each([
@@ -47,8 +60,8 @@ describe('a question that differs only in certain values', () => {
 
   test.each([
     ['top 2 customers', { top: 2, status: 'paid' }, TOP, 'top 1 customers', { top: 1, status: 'paid' }],
-    ['last 7 days', { d: 7 }, 'FROM data WHERE at > now() - $d * INTERVAL 1 DAY', 'last 30 days', { d: 30 }],
-    ['last 9 days', { d: 9 }, "FROM data WHERE at > now() - INTERVAL '1 day' * $d", 'last 30 days', { d: 30 }],
+    ['last 7 days', { d: 7 }, 'FROM data WHERE ts > now() - $d * INTERVAL 1 DAY', 'last 30 days', { d: 30 }],
+    ['last 9 days', { d: 9 }, "FROM data WHERE ts > now() - INTERVAL '1 day' * $d", 'last 30 days', { d: 30 }],
     ['order 42', { id: '42' }, 'FROM data WHERE id = $id', 'order 43', { id: '43' }],
     ['below -2.5', { t: -2.5 }, 'FROM data WHERE t < $t', 'below -7', { t: -7 }],
     ['orders of a@x.org', { e: 'a@x.org' }, 'FROM data WHERE e = $e', 'orders of b.c@y.com', { e: 'b.c@y.com' }],
@@ -56,7 +69,9 @@ describe('a question that differs only in certain values', () => {
     ['top 5 this week', { top: 5, d: 7 }, 'FROM data WHERE age < $d LIMIT $top', 'top 9 this week', { top: 9, d: 7 }],
     ['¿Los 5 mejores clientes?', { top: 5 }, 'FROM data LIMIT $top', 'los 8 mejores clientes', { top: 8 }],
     ['销售额前5名的客户？', { top: 5 }, 'FROM data LIMIT $top', '销售额前20名的客户', { top: 20 }],
-  ])('%s', (question, values, sql, next, expected) => expect(taught(question, values, sql)(next)).toEqual(expected));
+  ])('%s', async (question, values, sql, next, expected) =>
+    expect((await taught(question, values, sql))(next)).toEqual(expected),
+  );
 });
 
 describe('a near miss', () => {
@@ -136,7 +151,7 @@ describe('a value that another could not simply replace', () => {
       { d: 7 },
       'FROM data WHERE age < $d',
       'last 30 days',
-      { until: "at < now() - INTERVAL '1 week'" },
+      { until: "ts < now() - INTERVAL '1 week'" },
     ],
     ['stands twice', 'top 5 with 5 stars', { top: 5 }, limit, 'top 8 with 5 stars'],
     ['went to two params', 'the 5 best', { top: 5, r: 5 }, 'FROM data WHERE r = $r LIMIT $top', 'the 8 best'],
@@ -148,7 +163,6 @@ describe('a value that another could not simply replace', () => {
       'growth in 2020',
     ],
     ['is there in cents', 'over 50', { min: 50 }, 'FROM data WHERE t > $min', 'over 70', { body: { min: 5000 } }],
-    ['gave another param', 'last 2 weeks', { w: 2, d: 14 }, 'SELECT $w FROM data WHERE age < $d', 'last 3 weeks'],
     [
       'gave two dates',
       'in 2024',
@@ -156,11 +170,8 @@ describe('a value that another could not simply replace', () => {
       'FROM data WHERE d >= $a AND d < $b',
       'in 2023',
     ],
-    ['gave a second date', 'on 2026-03-01', { a: '2026-03-01', b: '2026-03-02' }, 'SELECT $a, $b', 'on 2026-04-07'],
     ['has a literal end', 'on 2026-03-01', { a: '2026-03-01' }, "SELECT $a, '2026-03-02'", 'on 2026-04-07'],
-    ['gave an offset', 'page 3', { page: 3, skip: 40 }, 'SELECT $page FROM data OFFSET $skip', 'page 7'],
     ['was converted', 'over 1k', { min: 1000 }, 'FROM data WHERE t > $min', 'over 2k'],
-    ['gave a code', 'sales in "Spain"', { c: 'Spain', cur: 'EUR' }, 'SELECT $c, $cur', 'sales in "Japan"'],
     ['changed case', 'tag "Urgent"', { t: 'urgent' }, 'FROM data WHERE t = $t', 'tag "Later"'],
     ['was lower case by chance', 'tag "urgent"', { t: 'urgent' }, 'FROM data WHERE lower(t) = $t', 'tag "Later"'],
     ['is a regular expression', 'tag "ab"', { t: 'ab' }, 'FROM data WHERE regexp_matches(t, $t)', 'tag "c++"'],
@@ -168,8 +179,8 @@ describe('a value that another could not simply replace', () => {
     ['is excluded', 'paid orders', { status: 'paid' }, `${byStatus} AND status <> 'cancelled'`, 'cancelled orders'],
     ['is in a list', 'orders 4 and 9', { ids: [4, 9] }, 'FROM data WHERE id IN $ids', 'orders 4 and 11'],
     ['might become a year', 'loans of 17', { id: 17 }, 'FROM data WHERE member = $id', 'loans of 2024'],
-  ])('%s', (_, question, values, sql, other, step) => {
-    const match = taught(question, values, sql, step);
+  ])('%s', async (_, question, values, sql, other, step) => {
+    const match = await taught(question, values, sql, step);
     expect(match(question)).toEqual(values);
     expect(match(other)).toBeUndefined();
   });
@@ -194,17 +205,17 @@ describe('for any question', () => {
   const questions = fc.array(fc.oneof(words, fc.string({ unit: 'grapheme' })), { maxLength: 10 });
   const values = { top: 5, status: 'paid', q: 'a b' };
 
-  test('it matches itself, with the values that it was learned with', () => {
-    const matchesItself = (parts: string[]) => {
-      expect(taught(parts.join(' '), values, TOP)(parts.join(' '))).toEqual(values);
+  test('it matches itself, with the values that it was written with', async () => {
+    const matchesItself = async (parts: string[]) => {
+      expect((await taught(parts.join(' '), values, TOP))(parts.join(' '))).toEqual(values);
     };
-    fc.assert(fc.property(questions, matchesItself), { seed: 5, numRuns: 300 });
+    await fc.assert(fc.asyncProperty(questions, matchesItself), { seed: 5, numRuns: 300 });
   });
 
-  test('one more word anywhere is no match', () => {
-    const misses = (parts: string[], word: string, at: number) => {
-      expect(taught(parts.join(' '), values, TOP)(parts.toSpliced(at, 0, word).join(' '))).toBeUndefined();
+  test('one more word anywhere is no match', async () => {
+    const misses = async (parts: string[], word: string, at: number) => {
+      expect((await taught(parts.join(' '), values, TOP))(parts.toSpliced(at, 0, word).join(' '))).toBeUndefined();
     };
-    fc.assert(fc.property(fc.array(words), words, fc.nat(10), misses), { seed: 5, numRuns: 300 });
+    await fc.assert(fc.asyncProperty(fc.array(words), words, fc.nat(10), misses), { seed: 5, numRuns: 300 });
   });
 });

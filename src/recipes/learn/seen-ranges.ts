@@ -1,0 +1,33 @@
+import { variants } from '../../memoize.ts';
+import { type Constant, isKey, type PlanParts } from '../constants/constant.ts';
+import { mentions } from '../match/mentions.ts';
+import { tokenize } from '../match/tokens.ts';
+import type { Param, Recipe } from '../recipe.ts';
+import type { LearnedRecipe } from '../store/records.ts';
+
+const NOTE = 'The plan is known to hold only within these limits. For another value, ask the question with query.';
+
+const cached = variants<Recipe>();
+
+/**
+ * A learned recipe as a tool. A fixed argument or another number may have been chosen to suit the numbers that were
+ * asked for, as `range=30d` suits 14 days. Beside one, those numbers keep to the range that was seen.
+ */
+export function withSeenRanges(learned: LearnedRecipe, { constants, shape }: PlanParts): Recipe {
+  return cached(learned, shape, () => {
+    const { recipe, askings } = learned;
+    const isStated = (key: string) =>
+      askings.some(({ question, values }) => mentions(tokenize(question), values[key] ?? null).length > 0);
+    const isFixed = ({ param, place, value }: Constant) =>
+      !(param && isStated(param)) && (place !== 'sql' || /\d/.test(value));
+    const fixed = constants.filter(isFixed);
+    const params = Object.entries(recipe.params).map(([key, param]): [string, Param] => {
+      const seen = askings.map(({ values }) => values[key]).filter((value) => typeof value === 'number');
+      const isId = constants.some((each) => each.param === key && isKey(each));
+      if (seen.length === 0 || isId || param.enum || fixed.every((each) => each.param === key)) return [key, param];
+      if (typeof param.default === 'number') seen.push(param.default);
+      return [key, { ...param, minimum: Math.min(...seen), maximum: Math.max(...seen), description: NOTE }];
+    });
+    return { ...recipe, params: Object.fromEntries(params) };
+  });
+}
