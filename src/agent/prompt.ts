@@ -1,5 +1,6 @@
 import type { ModelConfig } from '../config/types.ts';
 import { describeForModel } from '../introspect/describe/prompt-context.ts';
+import type { Shown } from '../introspect/describe/signatures.ts';
 import { stringifyJson } from '../json.ts';
 import { describeEarlier, subjectOf } from './earlier.ts';
 import { showExamples } from './examples.ts';
@@ -39,9 +40,9 @@ const WRITES =
 export function openingPrompt(
   task: Task,
   { context_tokens: tokens, output }: ModelConfig,
-): { system: string; user: string } {
+): { system: string; user: string; shown?: Shown } {
   if (output === 'sql') return sqlPrompt(task, tokens);
-  const { stable, specific, operations } = describeForModel(task.catalogs, subjectOf(task), {
+  const { stable, specific, operations, shown } = describeForModel(task.catalogs, subjectOf(task), {
     tokens,
     writes: task.writes,
   });
@@ -57,6 +58,7 @@ export function openingPrompt(
   return {
     system: [INSTRUCTIONS, showExamples(output), task.writes ? WRITES : READ_ONLY, stable].join('\n\n'),
     user: user.filter(Boolean).join('\n\n'),
+    shown,
   };
 }
 

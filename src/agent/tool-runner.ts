@@ -1,5 +1,6 @@
 import { invalidPlan, SluiceError } from '../errors.ts';
 import { describeHits } from '../introspect/describe/prompt-context.ts';
+import type { Shown } from '../introspect/describe/signatures.ts';
 import type { JsonObject } from '../json.ts';
 import { didYouMean } from '../suggest.ts';
 import { content, inSpan } from '../telemetry/span.ts';
@@ -33,7 +34,10 @@ export class ToolRunner {
   readonly #failures = new Map<string, number>();
   readonly #seenDoubts = new Set<string>();
 
-  constructor(private readonly task: Task) {}
+  constructor(
+    private readonly task: Task,
+    private shown?: Shown,
+  ) {}
 
   /** Gives what the model should read next, or nothing once `candidate` is final. */
   async perform(call: ToolCall): Promise<string | undefined> {
@@ -93,7 +97,8 @@ export class ToolRunner {
   #search(text: string): string {
     const { catalogs, writes } = this.task;
     this.task.progress('Searching the operations');
-    const hits = describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes });
+    const hits = describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }, this.shown);
+    this.shown = hits.shown;
     const seen = showSeen(describeSeen(this.task, hits.operations, `${text} ${this.task.question}`, SEEN_TOKENS));
     return [asData(hits.text || 'No operation matches.'), seen].filter(Boolean).join('\n');
   }

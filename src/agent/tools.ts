@@ -31,7 +31,7 @@ export const TOOLS: readonly Tool[] = [
   },
   {
     name: 'search',
-    description: 'Finds more operations by keywords.',
+    description: 'Shows more operations, by keywords or by their paths or tables.',
     parameters: { type: 'object', properties: { text: string }, required: ['text'] },
   },
 ];

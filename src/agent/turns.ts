@@ -14,8 +14,8 @@ type Conclusion = Omit<Answer, 'usage'>;
 
 /** Lets the model take turns until it has a plan that ran, or something to say. */
 export async function converse(conversation: Conversation, task: Task, config: ModelConfig): Promise<Conclusion> {
-  const { system, user } = openingPrompt(task, config);
-  const runner = new ToolRunner(task);
+  const { system, user, shown } = openingPrompt(task, config);
+  const runner = new ToolRunner(task, shown);
   let pending: Outgoing[] = [
     { role: 'system', text: system },
     { role: 'user', text: user },

@@ -79,7 +79,7 @@ export interface SearchInput {
 export interface SearchResult {
   readonly operations: readonly OperationHit[];
   readonly recipes: readonly RecipeSummary[];
-  /** With no search text: what each API is about. */
+  /** With no search text, a map of each API. With a prefix such as `orders/*`, that part of the map. */
   readonly overview?: string;
   readonly warnings: readonly string[];
 }

@@ -47,8 +47,8 @@ export interface Describer<Kind extends Catalog> {
     chars: number,
     callFor: CallFor,
   ): string[] | undefined;
-  /** The heading under which an overview counts an operation, when there are too many to list. */
-  groupOf(operation: OperationOf<Kind>): string;
+  /** Where the map shows an operation: under a heading such as `GET`, and at a path. */
+  placeOf(operation: OperationOf<Kind>): { group: string; segments: readonly string[] };
 }
 
 /** An operation as a plan's author needs it. */

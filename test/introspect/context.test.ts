@@ -2,7 +2,7 @@ import { encode } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
 import { describeForModel, describeHits } from '../../src/introspect/describe/prompt-context.ts';
 import { shopSpec, trackerSdl } from './fixtures.ts';
-import { loadSdl, loadSpec } from './support.ts';
+import { listOf, loadSdl, loadSpec, objectOf, openapi, returns } from './support.ts';
 
 const options = { tokens: 6000, writes: false };
 
@@ -12,6 +12,7 @@ test('a small API goes in whole, whatever the question', async () => {
   expect(context).toEqual(describeForModel(catalogs, 'something else', options));
   expect(context).toEqual({
     specific: '',
+    shown: new Map([['shop', context.stable]]),
     operations: catalogs[0]?.operations.filter(({ access }) => access === 'read'),
     stable: `API shop (REST): Amounts are in cents.
 shop.orders = GET /orders - List orders
@@ -68,6 +69,61 @@ test("the model's search shows an operation in full when it is named, and nothin
   expect(describeHits(catalogs, 'widgets', options).text).toMatch(/…90 more\nWhere .* search for the exact operation/);
   expect(describeHits(catalogs, 'GET /widgets0', options).text).toContain('field119 VARCHAR');
   expect(describeHits(catalogs, 'zebra', options).text).toBe('');
+});
+
+test("the model's search leaves out what it has seen, unless it now asks for what was cut", async () => {
+  const catalogs = [await loadSpec(shopSpec(900))];
+  const { shown, specific } = describeForModel(catalogs, 'shipments by carrier', options);
+  expect(specific).toContain('GET /customers/{id}/shipments');
+  const again = describeHits(catalogs, 'carriers', options, shown);
+  expect(again).toMatchObject({ text: 'Already shown: GET /customers/{id}/shipments, GET /customers', operations: [] });
+
+  const first = describeHits(catalogs, 'widgets', options);
+  const [widget] = first.operations;
+  expect(describeHits(catalogs, 'widgets', options, first.shown).operations).not.toContain(widget);
+  expect(describeHits(catalogs, 'widgets field 99', options, first.shown).operations).toContain(widget);
+  const named = describeHits(catalogs, widget?.id ?? '', options, first.shown);
+  expect(named.text).toContain('field119 VARCHAR');
+  expect(describeHits(catalogs, widget?.id ?? '', options, named.shown).text).toBe(`Already shown: ${widget?.id}`);
+});
+
+test('an API that went in whole is not shown again, and another route of a root field is', async () => {
+  const small = [await loadSpec(shopSpec()), await loadSdl(trackerSdl(), {}, { name: 'tracker' })];
+  const { shown } = describeForModel(small, '', options);
+  expect(describeHits(small, 'shop.orders tracker.project', options, shown).operations).toEqual([]);
+
+  const large = [await loadSdl(trackerSdl(900))];
+  const tickets = describeHits(large, 'Project.tickets', options);
+  expect(describeHits(large, 'Comment.reactions', options, tickets.shown).text).toContain('emoji');
+});
+
+test('several names share a search, which says which did not fit', async () => {
+  const catalogs = [await loadSpec(shopSpec(20))];
+  const names = Array.from({ length: 20 }, (_, at) => `/widgets${at}`).join(' ');
+  const { text, operations } = describeHits(catalogs, names, { tokens: 300, writes: false });
+  expect(operations.length).toBeGreaterThan(3);
+  expect(text).toContain(`No room, so search again for: GET /widgets${operations.length}, `);
+});
+
+test('the lists that the rest of an API refers to are described for a question in other words', async () => {
+  const list = (fields: Record<string, string>) => ({ get: returns(listOf(objectOf({ id: 'integer', ...fields }))) });
+  const others = Array.from({ length: 200 }, (_, at) => [
+    `/${at.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'[Number(digit)] ?? '')}zz`,
+    list(at % 10 === 0 ? { charge_id: 'integer' } : {}),
+  ]);
+  const spec = openapi({ ...Object.fromEntries(others), '/charges': list({ amount: 'number' }) });
+  const { specific } = describeForModel([await loadSpec(spec)], 'What was our revenue?', {
+    tokens: 2000,
+    writes: false,
+  });
+  expect(specific).toMatch(/^Operations of shop:\nshop.charges = GET \/charges/);
+});
+
+test('a long signature leaves room for others, even when the question names it', async () => {
+  const catalogs = [await loadSpec(shopSpec(900))];
+  const { specific } = describeForModel(catalogs, 'Join /widgets7 with shipments', options);
+  expect(specific).toMatch(/GET \/widgets7\n.*…\d+ more/);
+  expect(specific).toContain('GET /customers/{id}/shipments');
 });
 
 test('arguments that the config says do not page are shown', async () => {

@@ -2,10 +2,9 @@ import fc from 'fast-check';
 import { parse, validate } from 'graphql';
 import { describe, expect, test } from 'vitest';
 import type { Catalog } from '../../src/introspect/catalog.ts';
-import { overview } from '../../src/introspect/describe/overview.ts';
 import { searchOperations } from '../../src/introspect/search/search-operations.ts';
 import { shopSpec, trackerSdl } from './fixtures.ts';
-import { loadSdl, loadSpec } from './support.ts';
+import { listOf, loadSdl, loadSpec, objectOf, openapi, returns } from './support.ts';
 
 const search = (catalog: Catalog | Catalog[], text: string, limit = 10, writes = false) =>
   searchOperations([catalog].flat(), text, { limit, writes });
@@ -115,9 +114,49 @@ describe('a GraphQL hit', () => {
   });
 });
 
-test('an overview lists a small API, and groups a large one', async () => {
-  expect(overview([await loadSpec(shopSpec())], 500)).toContain('5 operations:\nGET /orders - List orders\n');
-  const large = overview([await loadSpec(shopSpec(500))], 100);
-  expect(large).toContain('505 operations, among them: widgets (500), orders (2)');
-  expect(large.length).toBeLessThan(350);
+describe('exact names', () => {
+  test.each([
+    ['a path from the map', 'customers/{id}/shipments', ['GET /customers/{id}/shipments']],
+    ['several paths', 'GET /stock, /orders/{id} /widgets7', ['GET /stock', 'GET /orders/{id}', 'GET /widgets7']],
+    ['a table, with each of its routes', 'shop.orders', ['GET /orders', 'GET /orders/{id}']],
+    ['a call', 'shop.customers_shipments(id := ?) shop.stock', ['GET /customers/{id}/shipments', 'GET /stock']],
+    ['a path without its variables', 'customers/shipments?x', ['GET /customers/{id}/shipments']],
+  ])('finds just what is named by %s', async (_, text, expected) => {
+    expect(found(await loadSpec(shopSpec(20)), text)).toEqual(expected);
+  });
+
+  test('puts tables named by ordinary words first, and names before keywords', async () => {
+    const catalog = await loadSpec(shopSpec(20));
+    expect(found(catalog, 'stock customers').slice(0, 2)).toEqual(['GET /stock', 'GET /customers']);
+    expect(found(catalog, 'loyalty /stock')).toEqual(['GET /stock', 'GET /customers']);
+  });
+
+  test('takes root fields and types, several at once', async () => {
+    const catalog = await loadSdl(trackerSdl(20));
+    expect(found(catalog, 'shop.gadget7 shop.gadget3')).toEqual(['gadget7', 'gadget3']);
+    expect(search(catalog, 'Project.tickets, Comment.reactions')[0]?.paths).toHaveLength(2);
+  });
+
+  test('finds nothing hidden or blocked, under any name', async () => {
+    const catalog = await loadSpec(shopSpec(), { hide: ['GET /customers/*/shipments'] });
+    const text = 'shop.customers_shipments /customers/{id}/shipments DELETE /orders/{id}';
+    expect(found(catalog, text, 10, true).join()).not.toMatch(/shipments|DELETE/);
+  });
+});
+
+describe('an owner/name in a question', () => {
+  const list = { get: returns(listOf(objectOf({ id: 'integer' }))) };
+  const paths = ['/settings/ui', '/issues', '/repos', '/repos/{owner}/{repo}/issues'];
+  const spec = openapi(Object.fromEntries(paths.map((path) => [path, list])));
+
+  test('is a value, which picks the path that takes it and needs no lookup', async () => {
+    expect(found(await loadSpec(spec), 'issues in acme/ui')).toEqual([
+      'GET /repos/{owner}/{repo}/issues',
+      'GET /issues',
+    ]);
+  });
+
+  test("is keywords when both parts are the API's words", async () => {
+    expect(found(await loadSpec(spec), 'the ui/settings page')).toEqual(['GET /settings/ui']);
+  });
 });

@@ -2,15 +2,19 @@ import { variants } from '../../memoize.ts';
 import type { Catalog, Operation } from '../catalog.ts';
 import { DIALECTS } from '../dialects.ts';
 import type { SearchMatch } from '../search/entry.ts';
-import { find } from '../search/find.ts';
-import { detailFor } from '../search/search-operations.ts';
+import { centralMatches, find } from '../search/find.ts';
 import { callFor } from '../tables/tables.ts';
-import { charsFor, type Detail, LEAN, USUAL, WHOLE, wasCut } from './detail.ts';
-import { headingOf, outlineOf, usable } from './overview.ts';
+import { charsFor, wasCut } from './detail.ts';
+import { branchesOf, headingOf, overview, usable } from './overview.ts';
+import { isRepeat, printSignatures, type Shown, type Signatures } from './signatures.ts';
 
 const MAX_HITS = 12;
-/** How the budget is split when some API is too large to print in full: small APIs, overviews and search hits. */
-const SHARES = { whole: 0.4, outlines: 0.1, hits: 0.5 };
+/** How many of the best matches come before the first central list. After them, the two take turns. */
+const LEADING_HITS = 2;
+/** A search says which of this many best matches it left out as repeats. */
+const MAX_REPEATS = 5;
+/** When some API is too large to print in full: the most of the budget for small APIs, and of the rest for maps. */
+const SHARES = { whole: 0.4, maps: 0.6 };
 const MIN_OPERATION_CHARS = 40;
 const CUT_HINT = 'Where "…N more" hides something that you need, search for the exact operation, type or Type.field.';
 
@@ -29,58 +33,65 @@ export function describeForModel(
   catalogs: readonly Catalog[],
   question: string,
   { tokens, writes }: ContextOptions,
-): { stable: string; specific: string; operations: Operation[] } {
+): { stable: string; specific: string; operations: Operation[]; shown: Shown } {
   const chars = charsFor(tokens);
   const wholes = fullyPrinted(catalogs, chars, writes);
   const large = catalogs.filter((catalog) => !wholes.has(catalog));
-  const outline = (catalog: Catalog) =>
-    `${outlineOf(catalog, (chars * SHARES.outlines) / large.length, writes)}\nThe likeliest come with the question; search finds the others.`;
-  const stable = catalogs.map((catalog) => wholes.get(catalog) ?? outline(catalog)).join('\n\n');
-  const room = Math.min(tokens * SHARES.hits, (tokens * (chars - stable.length)) / chars);
-  const hits = describeHits(large, question, { tokens: room, writes });
+  const small = withHint(catalogs.flatMap((catalog) => wholes.get(catalog) ?? []).join('\n\n'));
+  const maps = overview(large, tokens * (1 - small.length / chars) * SHARES.maps, writes);
+  const stable = [small, maps].filter(Boolean).join('\n\n');
+
+  const matches = likelyMatches(large, question, writes);
+  const { text, operations, shown } = printSignatures(matches, chars - stable.length - CUT_HINT.length);
   return {
-    stable: withHint(stable, [...wholes.values()].join()),
-    specific: hits.text,
-    operations: [...[...wholes.keys()].flatMap((catalog) => usable(catalog, writes)), ...hits.operations],
+    stable,
+    specific: withHint(text),
+    operations: [...[...wholes.keys()].flatMap((catalog) => usable(catalog, writes)), ...operations],
+    shown: new Map([...Array.from(wholes, ([{ config }, whole]) => [config.name, whole] as const), ...shown]),
   };
 }
 
-/** The signatures of the best matches that fit the budget; empty when nothing matches. */
+/** What the model's `search` shows, leaving out what it has `seen`. The text is empty when nothing matches. */
 export function describeHits(
   catalogs: readonly Catalog[],
   text: string,
   { tokens, writes }: ContextOptions,
-): { text: string; operations: Operation[] } {
-  const chars = charsFor(tokens) - CUT_HINT.length;
-  let shown: Shown[] = [];
-  let printed = '';
-  for (const [rank, match] of find(catalogs, text, { limit: MAX_HITS, writes }).entries()) {
-    const usual = detailFor(match, rank);
-    for (const detail of [usual, ...[WHOLE, USUAL, LEAN].filter(({ note }) => note < usual.note)]) {
-      const tried = [...shown, { match, detail: { ...detail, stems: match.stems } }];
-      const attempt = printHits(tried);
-      // The best match is always shown, and leaves room for others unless it was asked for by name.
-      const limit = match.isExact || rank > 1 ? chars : chars * (0.5 + 0.25 * rank);
-      if (attempt.length > limit && !(rank === 0 && detail.note === LEAN.note)) continue;
-      [shown, printed] = [tried, attempt];
-      break;
-    }
-  }
-  return { text: withHint(printed, printed), operations: shown.map(({ match }) => match.operation) };
+  seen: Shown = new Map(),
+): Signatures {
+  const matches = find(catalogs, text, { limit: 2 * MAX_HITS, writes });
+  const branches = branchesOf(catalogs, text, matches.length > 0 ? tokens / 2 : tokens, writes);
+  const chars = charsFor(tokens) - branches.length - CUT_HINT.length;
+  const repeats = matches.filter((match) => isRepeat(match, seen, chars));
+  const fresh = matches.filter(
+    (match, at) => !repeats.includes(match) && (match.isNamed || at < MAX_HITS + repeats.length),
+  );
+  const printed = printSignatures(fresh, chars);
+  const unfitted = fresh.filter(({ isNamed, operation }) => isNamed && !printed.operations.includes(operation));
+  const parts = [
+    branches,
+    withHint(printed.text),
+    listOf(
+      'Already shown',
+      repeats.filter((match) => match.isNamed || matches.indexOf(match) < MAX_REPEATS),
+    ),
+    listOf('No room, so search again for', unfitted),
+  ];
+  return { ...printed, text: parts.filter(Boolean).join('\n'), shown: new Map([...seen, ...printed.shown]) };
 }
 
-interface Shown {
-  readonly match: SearchMatch;
-  readonly detail: Detail;
+/** The best matches for a question, and the central lists, most wanted first. */
+function likelyMatches(catalogs: readonly Catalog[], question: string, writes: boolean): SearchMatch[] {
+  const hits = find(catalogs, question, { limit: MAX_HITS, writes });
+  const central = centralMatches(catalogs, hits, question);
+  const later = hits.slice(LEADING_HITS);
+  const turns = Array.from({ length: Math.max(later.length, central.length) }, (_, at) => [central[at], later[at]]);
+  const all = new Set([...hits.slice(0, LEADING_HITS), ...turns.flat().filter((match) => match !== undefined)]);
+  // A name in a question, unlike one in a search, is no request to see all of that operation.
+  return Array.from(all, (match) => ({ ...match, isNamed: false }));
 }
 
-function printHits(hits: readonly Shown[]): string {
-  const catalogs = new Set(hits.map(({ match }) => match.catalog));
-  return Array.from(catalogs, (catalog) => {
-    const own = hits.filter(({ match }) => match.catalog === catalog);
-    const lines = DIALECTS[catalog.kind].describer.printMatches(catalog, own, callFor);
-    return [`Operations of ${catalog.config.name}:`, ...lines].join('\n');
-  }).join('\n\n');
+function listOf(label: string, matches: readonly SearchMatch[]): string {
+  return matches.length > 0 ? `${label}: ${matches.map(({ operation }) => operation.id).join(', ')}` : '';
 }
 
 /** The text of the APIs that are printed in full: all of them if they fit, or else the smallest, within their share. */
@@ -108,6 +119,6 @@ function printWhole(catalog: Catalog, chars: number, writes: boolean): string | 
   return lines && [headingOf(catalog), ...lines].join('\n');
 }
 
-function withHint(text: string, signatures: string): string {
-  return wasCut(signatures) ? `${text}\n${CUT_HINT}` : text;
+function withHint(signatures: string): string {
+  return wasCut(signatures) ? `${signatures}\n${CUT_HINT}` : signatures;
 }

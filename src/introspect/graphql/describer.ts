@@ -30,7 +30,7 @@ export const graphqlDescriber: Describer<GraphqlCatalog> = {
     return excerpt && printExcerpt(excerpt, catalog.schema, WHOLE);
   },
 
-  groupOf: ({ id }) => id,
+  placeOf: ({ root, id }) => ({ group: root, segments: [id] }),
 };
 
 function viewOf({ catalog, operation, routes }: SearchMatch<GraphqlCatalog>, detail: Detail): OperationView {

@@ -3,7 +3,7 @@ import { brief } from '../describe/shorten-text.ts';
 import { ABOUT_CHARS, type SearchEntry, TEXT_ARGUMENT } from '../search/entry.ts';
 import { isIdentifier, nounOf } from '../search/nouns.ts';
 import { termsOf } from '../search/words.ts';
-import { givesMany, itemType } from './list-path.ts';
+import { givesMany, itemType, wrappersOf } from './list-path.ts';
 import { extend, type FieldRoute, type Hop, routesByType } from './routes.ts';
 import { fieldsOf, isLeaf, isRequired, namedType, rootOf } from './schema-types.ts';
 
@@ -47,6 +47,9 @@ function entryOf({ owner, field }: Hop, routes: readonly FieldRoute[], catalog: 
     },
     subject: termsOf(isRoot ? field.name : `${owner.name} ${field.name}`),
     isList: reads && givesMany(field),
+    isPaged: wrappersOf(field).length > 0,
+    kinds: noun ? [noun] : [],
+    takesPair: hops[0]?.field.args.filter(isRequired).length === 2,
     weight: (field.deprecationReason ? 0.6 : 1) / (1 + 0.12 * cost),
     needs: [...new Set(ids.flatMap(({ name }) => nounOf(name) ?? nounOf(field.name) ?? []))],
     yields: new Map(isRoot && reads && noun ? [[noun, 1]] : []),

@@ -3,6 +3,7 @@ import type { RestCatalog, RestOperation } from '../catalog.ts';
 import { type Detail, WHOLE } from '../describe/detail.ts';
 import type { Describer } from '../dialect.ts';
 import { viewOf } from './operation-view.ts';
+import { tidy, wordsOf } from './tables.ts';
 
 /** Matches a printed path parameter that adds nothing to what the path itself shows. */
 const OBVIOUS = /^[^:]*: (?:string|integer|number|any|uuid) \(required\)(?: \/\*.*)?$/;
@@ -32,7 +33,11 @@ export const restDescriber: Describer<RestCatalog> = {
     );
   },
 
-  groupOf: ({ tags, path }) => tags[0] ?? path.split('/').find((part) => !/^(|api|v[\d.]+|\{.*)$/.test(part)) ?? '/',
+  placeOf({ method, path }) {
+    const segments = tidy(path).split('/').filter(Boolean);
+    // A path with no fixed segment is the table `root`.
+    return { group: method, segments: wordsOf(path).length > 0 ? segments : ['root', ...segments] };
+  },
 };
 
 function withCall(call: string | undefined, signature: string): string {

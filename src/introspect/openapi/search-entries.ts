@@ -1,8 +1,12 @@
+import { isPaged } from '../../paging/arguments.ts';
+import type { TableShape } from '../../paging/response/locate-rows.ts';
 import type { ValueType } from '../../rows/value-type.ts';
 import type { RestCatalog, RestOperation } from '../catalog.ts';
 import { brief } from '../describe/shorten-text.ts';
+import { pagingOf } from '../paging.ts';
 import { tableOf } from '../rows.ts';
 import { ABOUT_CHARS, type SearchEntry, TEXT_ARGUMENT } from '../search/entry.ts';
+import { isFiller, nounOf } from '../search/nouns.ts';
 import { termsOf } from '../search/words.ts';
 import { choicesOf, elementOf, literalsOf, needsOf, resourcesOf, yieldsOf } from './resources.ts';
 
@@ -40,16 +44,25 @@ export function restEntries(catalog: RestCatalog): SearchEntry[] {
         title: `${literals.join(' ')} ${brief(summary, ABOUT_CHARS)} ${reads ? '' : (VERBS.get(method) ?? '')}`,
         about: `${brief(description, ABOUT_CHARS)} ${operationId} ${tags.join(' ')}`,
         inputs: inputs.map(({ name, type }) => `${name} ${choicesOf(type).join(' ')}`).join(' '),
-        outputs: reads ? outputsOf(table.row).join(' ') : '',
+        outputs: reads ? outputsOf(table.row && elementOf(table.row)).join(' ') : '',
       },
       subject: [...new Set(termsOf(literals.join(' ')))],
       isList: reads && table.path !== undefined,
+      isPaged: isPaged(pagingOf(operation, config)),
+      kinds: kindsOf(table, literals),
+      takesPair: path.includes('}/{'),
       weight: (deprecated ? 0.6 : 1) * centrality,
       needs: needsOf(operation),
       yields,
       findsByText: reads && inputs.some(({ name }) => TEXT_ARGUMENT.test(name)),
     };
   });
+}
+
+/** Rows are named by the key that holds them, by their type and by the end of the path. */
+function kindsOf({ path = [], row }: TableShape, literals: readonly string[]): string[] {
+  const names = [path.at(-1), row?.kind === 'object' ? row.name : undefined, literals.at(-1)];
+  return names.flatMap((name) => nounOf(name ?? '') ?? []).filter((noun) => !isFiller(noun));
 }
 
 /** For each path, how many operations lie at or below it. */

@@ -131,7 +131,7 @@ function commonPrefix(reads: readonly RestOperation[]): number {
 }
 
 /** A path's fixed segments, as parts of a name. */
-function wordsOf(path: string): string[] {
+export function wordsOf(path: string): string[] {
   return tidy(path.replace(/[?#].*/s, ''))
     .split('/')
     .map((segment) =>
@@ -144,6 +144,6 @@ function wordsOf(path: string): string[] {
     .filter(Boolean);
 }
 
-function tidy(path: string): string {
+export function tidy(path: string): string {
   return path.replace(/(\.json|\/)$/, '');
 }

@@ -15,6 +15,12 @@ export interface SearchEntry {
   /** The word stems of its path or field name. Each one that the question lacks lowers its score. */
   readonly subject: readonly string[];
   readonly isList: boolean;
+  /** Whether it declares a way to page, as a list that can be long does. */
+  readonly isPaged: boolean;
+  /** The stems of the names that the spec has for its rows. */
+  readonly kinds: readonly string[];
+  /** Whether it takes two keys in a row, which people write as `owner/name`. */
+  readonly takesPair: boolean;
   /** Scales its score: below 1 for what is deprecated or far from the root. */
   readonly weight: number;
   /** The kinds of thing whose ids it must be given, each as one stem. */
@@ -42,7 +48,9 @@ export interface SearchMatch<Kind extends Catalog = Catalog> {
   readonly operation: OperationOf<Kind>;
   /** For GraphQL, the routes from this root field to the fields that matched. */
   readonly routes: readonly FieldRoute[];
-  /** Whether the search text was exactly its name, in which case it is shown in full. */
+  /** Whether the search text gave its name, if only as an ordinary word. */
+  readonly isNamed: boolean;
+  /** Whether that name cannot have been a keyword. */
   readonly isExact: boolean;
   /** The stems of the text, which decide what is kept when it cannot be shown in full. */
   readonly stems: ReadonlySet<string>;

@@ -1,8 +1,7 @@
 import type { SearchEntry } from './entry.ts';
 import type { Matches, WordIndex } from './word-index.ts';
-import { namesIn, synonymsOf, termsOf } from './words.ts';
+import { namesIn, SLUG, synonymsOf, termsOf } from './words.ts';
 
-const MAX_CHARS = 2000;
 const MAX_TERMS = 40;
 
 /** The weight of each kind of evidence, where an exact match of a question's word is 1. */
@@ -13,8 +12,6 @@ const WORTH = {
   aside: 0.5,
   /** The question names something, and the entry finds things by text. */
   findsName: 0.5,
-  /** The question is about a person, and the entry returns people. */
-  returnsPeople: 0.7,
 };
 
 /** Phrases that say nothing about which operation is meant, such as "top 5" and the "me" of "show me". */
@@ -22,9 +19,6 @@ const FRAMING = /(?<=\p{L} )me\b|\btop[ -]\d+|\b(?:number|total|counts?) of\b|\{
 /** "by size", "per team". */
 const GROUPING = /(?<=\b(?:by|per) )\p{Ll}+/gu;
 const ASKING = /^\s*(wh(at|o|en|ere|ich|y)|how|is|are|does|did|list|show|count|get|give|tell|find)\b/i;
-/** "who", "by Ada", "Ada Lovelace's", "the editor of". */
-const ABOUT_PEOPLE = /\b[Ww]ho(m|se)?\b|\bby \p{Lu}|\p{Lu}\p{L}+ \p{Lu}\p{L}+['’]s\b|(?:tor|ist)s? of\b/u;
-const PEOPLE = termsOf('person user member author employee contact customer');
 const REMOVING = termsOf('delete revoke');
 
 export interface Question {
@@ -34,9 +28,11 @@ export interface Question {
   readonly mentions: ReadonlySet<string>;
   /** Whether it seems to name a particular thing, which has to be looked up before its id can be used. */
   readonly namesSomething: boolean;
+  /** Whether it gives an `owner/name`. */
+  readonly hasPair: boolean;
   /** Whether it is put as a question, which a write seldom answers. */
   readonly asks: boolean;
-  /** Whether it speaks of removing or undoing something. */
+  /** Whether it speaks of removing something. */
   readonly removes: boolean;
 }
 
@@ -47,11 +43,13 @@ interface Clue {
 }
 
 export function readQuestion(fullText: string, indexes: readonly WordIndex[]): Question {
-  const text = fullText.slice(0, MAX_CHARS).replace(FRAMING, '');
+  const isKnown = (stem: string) => indexes.some((index) => index.matches(stem).size > 0);
+  // "acme/api" is a value, whatever its parts mean elsewhere. In "open/closed", both parts are the API's own words.
+  const isValue = (slug: string) => !termsOf(slug).every(isKnown);
+  const text = fullText.replace(FRAMING, '').replace(SLUG, (slug) => (isValue(slug) ? '' : slug));
   const names = namesIn(text);
   const ordinary = new Set(termsOf(names.reduce((rest, name) => rest.replace(name, ' '), text.replace(GROUPING, ''))));
   const stems = [...new Set(termsOf(text))].slice(0, MAX_TERMS);
-  const isAboutPeople = ABOUT_PEOPLE.test(text);
   const size = indexes.reduce((sum, { entries }) => sum + entries.length, 0);
 
   function clue(sources: readonly Scaled[], worth: number): Clue {
@@ -68,19 +66,16 @@ export function readQuestion(fullText: string, indexes: readonly WordIndex[]): Q
     const finders = indexes.map((index) => ({ matches: index.finders, scale: 1 }));
     clues.push(clue(finders, WORTH.findsName));
   }
-  if (isAboutPeople) {
-    const suppliers = PEOPLE.flatMap((noun) => indexes.map((index) => ({ matches: index.suppliers(noun), scale: 1 })));
-    clues.push(clue(suppliers, WORTH.returnsPeople));
-  }
 
-  const mentions = new Set([...stems, ...[...ordinary].flatMap(synonymsOf), ...(isAboutPeople ? PEOPLE : [])]);
+  const mentions = new Set([...stems, ...[...ordinary].flatMap(synonymsOf)]);
   return {
     clues,
     stems: new Set(stems),
     mentions,
     namesSomething: names.length > 0,
+    hasPair: fullText.match(SLUG)?.some((slug) => slug.includes('/') && isValue(slug)) ?? false,
     asks: ASKING.test(text),
-    removes: REMOVING.some((stem) => mentions.has(stem)) || /\bun[a-z]{3}/i.test(text),
+    removes: REMOVING.some((stem) => mentions.has(stem)),
   };
 }
 

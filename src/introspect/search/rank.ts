@@ -11,6 +11,8 @@ const SUPPLIED_BONUS = 0.5;
 /** The score's factor for each word of an entry's path that the question lacks. */
 const UNMENTIONED = 0.8;
 const LIST_OF_MENTIONED = 1.2;
+/** The factor for an entry that takes two keys in a row, when the question gives an `owner/name`. */
+export const PAIR_GIVEN = 2;
 const UNASKED_WRITE = 0.4;
 /** Bonuses for an entry that could supply a required id. They are added to its score, where the best hit's is 1. */
 const SUPPLY = { any: 0.3, parent: 1, findsName: 1, findsText: 0.2 };
@@ -68,7 +70,9 @@ export function* rank(question: Question, writes: boolean): Generator<SearchEntr
     candidates.delete(entry);
     yield entry;
     for (const [noun, strength] of entry.yields) supplied.set(noun, Math.max(strength, supplied.get(noun) ?? 0));
-    for (const noun of depth < MAX_SUPPLY_CHAIN ? entry.needs : []) {
+    // The outermost need comes last, and an `owner/name` in the question meets it.
+    const unmet = question.hasPair && entry.takesPair ? entry.needs.slice(0, -1) : entry.needs;
+    for (const noun of depth < MAX_SUPPLY_CHAIN ? unmet : []) {
       const supplier = supplierFor(entry, noun);
       if (supplier) yield* take(supplier, depth + 1);
     }
@@ -95,8 +99,9 @@ function scoresOf(question: Question, writes: boolean): Map<SearchEntry, number>
 }
 
 /** How likely an entry is to be meant, apart from the words that it matches. */
-function priorOf({ weight, subject, isList, operation }: SearchEntry, { mentions, asks, removes }: Question): number {
-  let prior = weight;
+function priorOf(entry: SearchEntry, { mentions, asks, removes, hasPair }: Question): number {
+  const { weight, subject, isList, takesPair, operation } = entry;
+  let prior = hasPair && takesPair ? weight * PAIR_GIVEN : weight;
   for (const stem of subject) if (!mentions.has(stem)) prior *= UNMENTIONED;
   if (isList && mentions.has(subject.at(-1) ?? '')) prior *= LIST_OF_MENTIONED;
   const isUnasked =

@@ -1,9 +1,8 @@
 import type { Catalog } from '../catalog.ts';
-import { type Detail, FULL, LEAN, USUAL, wasCut } from '../describe/detail.ts';
+import { FULL, LEAN, USUAL, wasCut } from '../describe/detail.ts';
 import type { OperationView } from '../dialect.ts';
 import { DIALECTS } from '../dialects.ts';
 import { callFor } from '../tables/tables.ts';
-import type { SearchMatch } from './entry.ts';
 import { type FindOptions, find } from './find.ts';
 
 /** How many of the best hits are shown with the usual detail. The others get less. */
@@ -22,13 +21,18 @@ export interface OperationHit extends OperationView {
   readonly seen?: readonly string[];
 }
 
-/** The operations that a question or a few words call for, best first. */
+/** The operations that a text names or calls for, best first. */
 export function searchOperations(catalogs: readonly Catalog[], text: string, options: FindOptions): OperationHit[] {
-  return find(catalogs, text, options).map((match, rank) => {
-    const { catalog, operation, isExact } = match;
-    const { view, searchFor } = DIALECTS[catalog.kind].describer.searchResult(match, detailFor(match, rank));
+  const matches = find(catalogs, text, options);
+  const isOneName = matches.filter(({ isExact }) => isExact).length === 1;
+  return matches.map((match, rank) => {
+    const { catalog, operation, isNamed, isExact, stems } = match;
+    // One operation in full can take many thousands of tokens, so several names get the usual detail.
+    const isFull = isExact && isOneName;
+    const detail = isFull ? FULL : isNamed || rank < DETAILED_HITS ? USUAL : LEAN;
+    const { view, searchFor } = DIALECTS[catalog.kind].describer.searchResult(match, { ...detail, stems });
     const shown = [view.columns, view.types ?? [], ...Object.values(view.arguments)].flat();
-    const isCut = !isExact && view.columns.length > 0 && shown.some(wasCut);
+    const isCut = !isFull && view.columns.length > 0 && shown.some(wasCut);
     const table = callFor(catalog, operation);
     return {
       api: operation.api,
@@ -39,8 +43,4 @@ export function searchOperations(catalogs: readonly Catalog[], text: string, opt
       ...(isCut && { note: `Search for ${searchFor} to see what was cut.` }),
     };
   });
-}
-
-export function detailFor({ isExact, stems }: SearchMatch, rank: number): Detail {
-  return { ...(isExact ? FULL : rank < DETAILED_HITS ? USUAL : LEAN), stems };
 }

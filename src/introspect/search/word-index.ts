@@ -44,7 +44,7 @@ export const indexOf = memoize((catalog: Catalog): WordIndex => {
 
   return {
     entries,
-    named: (text) => names.get(canonical(text)),
+    named: (text) => names.get(canonical(text.replace(/^(POST|PUT|PATCH|DELETE) +\/?/, '$1 /'))),
     matches: (stem) => words.get(stem) ?? NONE,
     nearMatches(stem) {
       const slips = Array.from(
@@ -83,11 +83,13 @@ function matchesByWord(entries: readonly SearchEntry[]): Map<string, Matches> {
   return words;
 }
 
-function canonical(name: string): string {
+/** One spelling for all the ways to write a path. Any other name is left as it is. */
+export function canonical(name: string): string {
   const trimmed = name.trim();
   if (!trimmed.includes('/')) return trimmed;
   return trimmed
     .toLowerCase()
     .replace(/\{[^{}]*\}/g, '{}')
-    .replace(/^get\s+|\/$/g, '');
+    .replace(/^(\w+ +)?\/?/, '$1/')
+    .replace(/^get\s+|(?<=.)(\/|\.json)$/g, '');
 }

@@ -21,18 +21,12 @@ const IRREGULAR = new Map([
 
 /** Words that questions and specs use for one another, whatever the API is about. */
 const SYNONYMS = [
-  'create make new add generate open',
-  'add append insert put save',
+  'create make new add',
   'update change edit modify set rename',
-  'delete remove clear cancel erase drop',
+  'delete remove cancel',
   'search find lookup',
-  'start resume begin',
-  'stop pause halt',
   'me current authenticated',
-  'now current',
-  'latest newest recent last new',
-  'top best favorite favourite highest',
-  'image picture photo',
+  'latest newest recent',
   'person user member',
   'repository repo',
   'organization organisation org',
@@ -44,7 +38,8 @@ const SYNONYMS = [
 const WORD = /\p{Lu}{2,}s?(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}|\p{Script=Han}|[\p{Lo}\p{M}]+|\p{N}+/gu;
 
 const QUOTED = /(?<!\p{L})['"“‘][^'"“”‘’]+['"”’](?!\p{L})/gu;
-const SLUG = /(?<= )[\w.-]+[/@][\w.-]+/g;
+/** `owner/name` or an email address, and neither a date nor a part of a longer path. */
+export const SLUG = /(?<![^\s'"(])(?![\d/]+\b(?![/@]))[\w.-]+[/@][\w.-]+(?![\w./-])/g;
 const CAPITALISED = /(?<=[\p{L}\d,] )(?!I\b)\p{Lu}[\p{L}\d]*/gu;
 
 const termOf = memoizeText((word) => {

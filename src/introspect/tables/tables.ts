@@ -90,7 +90,11 @@ export function callOf(table: ApiTable, route: Route): string {
 
 /** The same for an operation, if it is a table. */
 export function callFor(catalog: Catalog, operation: Operation): string | undefined {
+  const [table, route] = [tableFor(catalog, operation), routeFor(catalog, operation)];
+  return table && route && callOf(table, route);
+}
+
+export function routeFor(catalog: Catalog, operation: Operation): Route | undefined {
   const table = tableFor(catalog, operation);
-  const route = table && routesOf(table).find((each) => each.operation === operation);
-  return route && callOf(table, route);
+  return table && routesOf(table).find((each) => each.operation === operation);
 }

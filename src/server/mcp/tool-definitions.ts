@@ -74,7 +74,7 @@ export const toolDefinitions: Readonly<Record<CoreTool, Omit<Tool, 'name'>>> = {
   search: {
     title: 'Find operations',
     description:
-      'Finds operations and recipes by keyword; no text gives an overview. Use before execute; not to ' +
+      'Finds operations and recipes by keyword, path or table; no text gives a map. Use before execute; not to ' +
       'fetch data. Returns tables, arguments and columns.',
     inputSchema: { type: 'object', properties: { text: string, limit: integer } },
     outputSchema: {
