@@ -5,7 +5,6 @@ const DAY = 86_400_000;
 /** "Last month" and "next month" reach this far from today. */
 const NEAR = 62 * DAY;
 const PERIOD_NAME = /^(period|year|quarter|month(name)?|week(ofyear)?|day(ofmonth|ofyear)?)$/;
-const RECURRING_NAME = /^(hour|weekday|dayname|dayofweek|isodow)$/;
 
 /**
  * Whether a constant that a question does not state ties its plan to the day on which it was asked. Only the question's
@@ -27,12 +26,19 @@ export function freezesDate(constant: Constant, question: readonly Token[]): boo
   if (dates.length > 0) return !dates.every(isAccountedFor);
 
   const part = wordsOf(name).at(-1) ?? '';
-  if (RECURRING_NAME.test(part)) return comparison === 'equal' && /^\d+$/.test(value) && !/\d/.test(asked);
+  if (part === 'hour') return comparison === 'equal' && /^\d+$/.test(value) && !/\d/.test(asked);
   const isPeriod = PERIOD_NAME.test(part) && /^(q|w)?\d[\d/-]*$/i.test(value);
   if (!isPeriod && !MONTHS.includes(value.toLowerCase())) return false;
   const isNamed = part === 'month' && wordsOf(asked).includes(MONTHS[Number(value) - 1] ?? '');
   // Beside a year that is long over, a month cannot have been worked out from today's date.
   return !isNamed && !years.some((year) => Date.UTC(year + 1, 0) < Date.now() - NEAR);
+}
+
+/** In "top 3 this month", the 3 states a limit, and only by chance the month as well. */
+export function isStatedByChance(constant: Constant, all: readonly Constant[]): boolean {
+  const isPeriod = ({ name }: Constant) => PERIOD_NAME.test(wordsOf(name).at(-1) ?? '');
+  const isRival = (other: Constant) => other.name !== '' && !isPeriod(other) && other.value === constant.value;
+  return isPeriod(constant) && all.some(isRival);
 }
 
 /** Dates in any common form, bare years near the present, and Unix times. Far-off dates that stand for "ever" are left out. */

@@ -5,7 +5,7 @@ import { type Constant, isDurationName, isIdName, isSizeName, type PlanParts } f
 import { containsWords, shapeOf, tokenize, wordsOf } from '../match/tokens.ts';
 import { loadedCatalogs, type Recipe, type RecipeScope } from '../recipe.ts';
 import type { Declared } from './declared-values.ts';
-import { datesIn, freezesDate } from './frozen-date.ts';
+import { datesIn, freezesDate, isStatedByChance } from './frozen-date.ts';
 
 interface PlanToLearn {
   readonly question: string;
@@ -36,7 +36,8 @@ export function whyNotLearnable(candidate: PlanToLearn): string | undefined {
   // A value that is in neither the question nor the spec was worked out, made up or copied by the model.
   const unstated = constants.filter(({ value }) => wordsOf(value).length > 0 && !containsWords(asked, value));
   const invented = unstated.filter(({ value }) => !containsWords(given, value));
-  if (unstated.some((constant) => freezesDate(constant, tokens))) {
+  const byChance = constants.filter((constant) => isStatedByChance(constant, constants));
+  if ([...unstated, ...byChance].some((constant) => freezesDate(constant, tokens))) {
     return 'it holds a date or a period that the question does not';
   }
   if (invented.some((constant) => isId(constant) && !isComposed(constant, asked))) {

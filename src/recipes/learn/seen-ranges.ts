@@ -5,7 +5,7 @@ import { tokenize } from '../match/tokens.ts';
 import type { Param, Recipe } from '../recipe.ts';
 import type { LearnedRecipe } from '../store/records.ts';
 
-const NOTE = 'The plan is known to hold only within these limits. For another value, ask the question with query.';
+const NOTE = 'The plan is known to be right only within these limits. Another value needs a plan of its own.';
 
 const cached = variants<Recipe>();
 

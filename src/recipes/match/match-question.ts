@@ -50,9 +50,11 @@ export async function* matchLearned(
     yield { ...asked, plan: planWith(asked.learned.recipe, asked.asking.values), isRepeat: true, unproven: [] };
   }
   const keys = new Set(tokens.map(({ key }) => key));
-  const near = all.filter((asked) => mayDifferInValues(asked, keys)).slice(0, MOST_COMPARED);
   // A question that was planned anew is evidence only with its latest plan.
-  const latest = near.filter((asked) => asked === near.find((each) => each.asking.question === asked.asking.question));
+  const byQuestion = new Map(all.toReversed().map((asked) => [asked.asking.question, asked]));
+  const latest = all
+    .filter((asked) => byQuestion.get(asked.asking.question) === asked && mayDifferInValues(asked, keys))
+    .slice(0, MOST_COMPARED);
   if (latest.length < 2) return;
   const examples = (await Promise.all(latest.map((asked) => exampleOf(asked, scope)))).flatMap((each) => each ?? []);
   for (const example of examples) {

@@ -1,0 +1,192 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { mountGraphql } from '../support/mount.ts';
+import { answer, scriptedModel } from '../support/scripted-model.ts';
+import { count, storeFront } from './store-front.ts';
+
+const quoted = (text: string) => `'${text.replaceAll("'", "''")}'`;
+
+interface Family {
+  /** With `_` where the value stands. */
+  readonly question: string;
+  plan(value: string): object;
+  readonly seen: readonly string[];
+  /** Values that a recipe then answers, and values that go to the model. */
+  readonly answered: readonly string[];
+  readonly planned: readonly string[];
+}
+
+const FAMILIES: readonly Family[] = [
+  {
+    question: 'the _ largest orders',
+    plan: (top) => ({ params: { top: Number(top) }, sql: 'SELECT id FROM shop.orders ORDER BY 1 DESC LIMIT $top' }),
+    seen: ['1', '10'],
+    answered: ['2', '9'],
+    planned: ['11', '0', '2.5', '-5', '5%', '1k'],
+  },
+  {
+    question: 'größer als _ Cent, für Müller',
+    plan: (least) => ({ sql: `SELECT 'für' AS "ü", count(*) FROM shop.orders WHERE cents-${least} > 0` }),
+    seen: ['200', '9000'],
+    answered: ['450'],
+    planned: ['9001'],
+  },
+  {
+    question: 'orders of the last _ days',
+    plan: (days) => count(`placed::DATE < now() - INTERVAL ${days} DAY AND age < ${days}`, { until: `age > ${days}` }),
+    seen: ['7', '30'],
+    answered: ['14'],
+    planned: ['90'],
+  },
+  {
+    question: 'orders within _ days',
+    plan: (days) => count('true', { query_params: { range: `${days}d` } }),
+    seen: ['7', '30'],
+    answered: [],
+    planned: ['14'],
+  },
+  {
+    question: 'orders for _',
+    plan: (name) => count(`customer = ${quoted(name)}`),
+    seen: ['Alice', 'Bob'],
+    answered: ['Carol', "O'Neil"],
+    planned: ['Dave', 'carol', 'today', 'US', 'Mary Ann', 'Alice except refunded ones', 'Alice and Bob'],
+  },
+  {
+    question: 'what did _ order?',
+    plan: (who) => count('lower(customer) = lower($who)', { params: { who } }),
+    seen: ['Mary Ann', 'Bob'],
+    answered: ['Carol', 'alice'],
+    planned: ['Dave', 'Ann', 'paid', 'Bob not'],
+  },
+  {
+    question: 'orders by all but _',
+    plan: (name) => count(`customer <> '${name}'`),
+    seen: ['Alice', 'Bob'],
+    answered: ['Carol'],
+    planned: ['carol', 'Dave'],
+  },
+  {
+    question: 'customers with "_" in their name',
+    plan: (text) => count(`customer ILIKE '%${text}%'`),
+    seen: ['li', 'ob'],
+    answered: ['ARO'],
+    planned: ['zz', 'a%'],
+  },
+  {
+    question: 'orders sent to _',
+    plan: (country) => count('true', { path: `/orders?country=${country}` }),
+    seen: ['US', 'FR'],
+    answered: ['DE'],
+    planned: ['Germany'],
+  },
+  {
+    question: 'how many are _?',
+    plan: (state) => count('true', { query_params: { state } }),
+    seen: ['paid', 'pending'],
+    answered: ['refunded'],
+    planned: ['unpaid', 'not paid'],
+  },
+  {
+    question: 'orders since _',
+    plan: (day) => count(`placed::DATE >= TIMESTAMP '${day} 00:00:00'`),
+    seen: ['2020-03-01', '2020-05-01'],
+    answered: ['2019-12-31', '2031-01-01'],
+    planned: ['yesterday', '03/05/2020'],
+  },
+  {
+    question: 'orders from _ to the end of that month',
+    plan: (day) => count(`placed >= '${day}' AND placed < '2020-04-01'`),
+    seen: ['2020-03-01', '2020-03-05'],
+    answered: [],
+    planned: ['2020-06-01'],
+  },
+  {
+    question: 'orders of week _',
+    plan: (week) => count('age >= $first AND id > $week', { params: { week: Number(week), first: Number(week) * 7 } }),
+    seen: ['2', '9'],
+    answered: [],
+    planned: ['5'],
+  },
+  {
+    question: 'show order _',
+    plan: (id) => ({ path: `/orders/${id}` }),
+    seen: ['7', '9'],
+    answered: ['100'],
+    planned: ['5000'],
+  },
+  {
+    question: 'find _',
+    plan: (ref) => ({ path: '/orders', sql: `SELECT id FROM data WHERE ref = '${ref}'` }),
+    seen: ['ORD-101', 'ORD-102'],
+    answered: ['ORD-200'],
+    planned: ['ORD-999', 'INV-101'],
+  },
+];
+
+test('a value varies once two questions and their plans differ in it alone', async () => {
+  const { ask, recalled, rows } = await storeFront();
+  for (const { question, plan, seen, answered, planned } of FAMILIES) {
+    const worded = (value: string) => question.replace('_', value);
+    for (const value of seen) expect((await ask(worded(value), plan(value))).usage?.model_calls, worded(value)).toBe(1);
+    for (const value of [...seen, ...answered]) {
+      expect(await recalled(worded(value)), worded(value)).toEqual(await rows(plan(value)));
+    }
+    for (const value of planned) expect(await recalled(worded(value)), worded(value)).toBeUndefined();
+  }
+});
+
+test('each value needs its own pair, and plans are compared whatever their layout', async () => {
+  const { ask, recalled, rows } = await storeFront();
+  const plan = (least: number, name: string) => count(`age > ${least} AND customer = '${name}'`);
+  await ask('over 10 for Alice', plan(10, 'Alice'));
+  await ask('over 50 for Bob', plan(50, 'Bob'));
+  expect(await recalled('over 20 for Alice')).toBeUndefined();
+  const sql = 'select COUNT(*) as n\nfrom data -- all of them\nwhere (AGE>$least) and "customer"=$name';
+  await ask('over 50 for Alice', { path: '/orders', sql, params: { least: 50, name: 'Alice' } });
+  expect(await recalled('over 20 for Carol')).toEqual(await rows(plan(20, 'Carol')));
+
+  await ask('name Alice', count("customer = 'Alice'"));
+  await ask('name Bob', count("customer = 'Bob'"));
+  expect(await ask('name Carol')).toMatchObject({
+    answer: 'name Carol',
+    plan: { sql: expect.stringContaining("'Carol'") },
+  });
+});
+
+test('a question that got another kind of plan ends the range, and so does `fresh`', async () => {
+  const { ask, fresh, recalled } = await storeFront();
+  for (const [said, hour] of [
+    [5, 17],
+    [1, 1],
+    [11, 11],
+    [8, 8],
+  ])
+    await ask(`after ${said}`, count(`hour > ${hour}`));
+  expect([await recalled('after 6'), await recalled('after 9')]).toEqual([undefined, [[70]]]);
+
+  await fresh('after 9', count('hour > 9'));
+  expect(await recalled('after 10')).toEqual([[65]]);
+  await fresh('after 10', count('hour > 22'));
+  expect([await recalled('after 10'), await recalled('after 9')]).toEqual([[[5]], undefined]);
+});
+
+test('the values in a GraphQL document vary too', async () => {
+  const plan = (state: string, owner: string) => ({
+    query: `{ issues(state: ${state}, owner: "${owner}") { state owner } }`,
+  });
+  const model = await scriptedModel(
+    [plan('OPEN', 'ann'), plan('CLOSED', 'ann'), plan('OPEN', 'ben')].map((each) => answer(each)),
+  );
+  onTestFinished(() => model.close());
+  const { gateway } = await mountGraphql(
+    'enum State { OPEN CLOSED DRAFT } type Issue { state: State, owner: String } type Query { issues(state: State, owner: String): [Issue] }',
+    { issues: (given: object) => [given] },
+    { config: { model: model.config } },
+  );
+  for (const question of ['open issues of ann', 'closed issues of ann', 'open issues of ben'])
+    await gateway.query({ question });
+  expect(await gateway.query({ question: 'draft issues of cem' })).toMatchObject({
+    rows: [['DRAFT', 'cem']],
+    usage: { model_calls: 0 },
+  });
+});
