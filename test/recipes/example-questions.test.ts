@@ -59,6 +59,7 @@ describe('a question that differs only in certain values', () => {
   ])('$1', (match, question, values) => expect(match(question)).toEqual(values));
 
   test.each([
+    ['top 5', { top: 5 }, 'FROM data WHERE size > 20 LIMIT $top OFFSET 20', 'top 9', { top: 9 }],
     ['top 2 customers', { top: 2, status: 'paid' }, TOP, 'top 1 customers', { top: 1, status: 'paid' }],
     ['last 7 days', { d: 7 }, 'FROM data WHERE ts > now() - $d * INTERVAL 1 DAY', 'last 30 days', { d: 30 }],
     ['last 9 days', { d: 9 }, "FROM data WHERE ts > now() - INTERVAL '1 day' * $d", 'last 30 days', { d: 30 }],
@@ -140,6 +141,8 @@ describe('a value that another could not simply replace', () => {
     ['is also a literal', 'top 5', { top: 5 }, 'FROM (FROM data LIMIT 5) LIMIT $top', 'top 8'],
     ['is also in the request', 'top 5', { top: 5 }, limit, 'top 8', { query_params: { size: 5 } }],
     ['is also max_rows', 'top 5', { top: 5 }, limit, 'top 8', { max_rows: 5 }],
+    ['is above max_rows', 'top 5', { top: 5 }, limit, 'top 8', { max_rows: 1 }],
+    ['is in a column name', 'top 5', { top: 5 }, 'SELECT "5 star" FROM data LIMIT $top', 'top 8'],
     ['is also in the path', 'top 5', { top: 5 }, limit, 'top 8', { path: '/charts/5' }],
     ['is also in GraphQL', 'top 5', { top: 5 }, limit, 'top 8', { query: '{ best(n: 5) { id } }' }],
     ['names a column', 'sum in 2024', { y: 2024 }, 'SELECT sum(t) AS sum_2024 FROM data WHERE y = $y', 'sum in 2021'],

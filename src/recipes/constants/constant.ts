@@ -3,7 +3,7 @@ import { wordsOf } from '../match/tokens.ts';
 
 /** One use of a text or a number in a plan, whether it is written there or comes from a param. */
 export interface Constant {
-  /** The argument or column that it is given for, `limit`, or a unit of time. Empty where the plan shows none. */
+  /** The argument or column that it is given for, `limit`, `offset` or a unit of time. Empty where the plan shows none. */
   readonly name: string;
   readonly value: string;
   readonly isText: boolean;
@@ -29,7 +29,7 @@ export interface PlanParts {
   readonly shape: string;
   /** In the same order for all plans of one shape. */
   readonly constants: readonly Constant[];
-  /** The paths, fields, aliases and functions that the plan names, one to a line. */
+  /** The paths, fields, quoted aliases, functions and clauses that the plan names, one to a line. */
   readonly code: string;
 }
 

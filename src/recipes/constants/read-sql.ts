@@ -42,6 +42,7 @@ export async function readSql(
     const context = { ...role, place: 'sql', keys } as const;
     const { kind = '', text: literal = '' } = node.literal ?? {};
     collect.code(node.column_names?.at(-1), node.class && node.alias ? `"${node.alias}"` : undefined, callOf(node));
+    if (node.type?.endsWith('_MODIFIER')) collect.code(node.type.replace('_MODIFIER', ''));
     if (node.class === 'PARAMETER') return [node.alias, collect.param(node.identifier ?? '', context)];
     if (/^(STRING|INTEGER|NUMERIC)$/.test(kind) && !isSyntax(node, parent)) {
       const range = rangeOf(node, parent, kind === 'STRING' ? quoteText(literal) : literal);
@@ -54,7 +55,7 @@ export async function readSql(
     return Object.entries(node).flatMap(([key, field]) => {
       if (LAYOUT.test(key)) return [];
       const isFrom = key === 'left' || key === 'lower';
-      const own = key === 'limit' || key === 'offset' ? { name: 'limit' } : isFrom ? reversed(inner) : inner;
+      const own = key === 'limit' || key === 'offset' ? { name: key } : isFrom ? reversed(inner) : inner;
       return [[key, visit(field, /^(where_clause|modifiers)$/.test(key) ? NO_ROLE : own, node.type ? node : parent)]];
     });
   }

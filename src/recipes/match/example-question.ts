@@ -10,6 +10,7 @@ import { containsWords, type Token, tokenize, wordsOf } from './tokens.ts';
 const UNIT_FACTORS = [7, 12, 24, 30, 60, 100, 365, 1000, 1024, 3600, 86_400];
 /** A size from here up only says how large a page to ask for. */
 const FULL_PAGE = 100;
+const ROW_CLAUSE = /^(limit|offset)$/;
 
 interface FreeValue extends Span {
   readonly param: string;
@@ -66,12 +67,13 @@ function isEchoed(parts: PlanParts, { kind }: Token, value: string): boolean {
 
 /** Whether the plan has a fixed bound on the same quantity, such as `LIMIT 10` under a top 5, that a larger value would pass. */
 function isCapped({ constants }: PlanParts, param: string, unit = ''): boolean {
-  const literals = constants.filter((each) => !each.param);
+  const literals = constants.filter((each) => !each.param && (each.comparison ?? 'equal') === 'equal');
   const isCap = ({ name, value, place }: Constant) => {
-    if (name === 'max_rows' || (place === 'sql' && name === 'limit')) return Number(value) > 1;
+    if (place === 'sql' && ROW_CLAUSE.test(name)) return name === 'limit' && value !== '1';
+    if (name === 'max_rows') return true;
     return (isSizeName(name) || name === 'first') && Number(value) > 1 && Number(value) < FULL_PAGE;
   };
-  const isLimit = constants.some((each) => each.param === param && each.place === 'sql' && each.name === 'limit');
+  const isLimit = constants.some((each) => each.param === param && each.place === 'sql' && ROW_CLAUSE.test(each.name));
   if (isLimit || isSizeName(param)) return literals.some(isCap);
   return [unit, param].some(isDurationName) && literals.some(({ name }) => isDurationName(name));
 }
@@ -82,7 +84,7 @@ export function writtenIn({ constants }: PlanParts): string {
 
 /** Whether the plan itself holds the number, its neighbour, or the same amount in another unit. */
 function holdsNumber(size: number, written: string, code: string): boolean {
-  const inNames = code.match(/(?<=[_ ]|[a-z]{3}|^")\d+|(?<=\/)\d+\b/gim) ?? [];
+  const inNames = code.match(/(?<=[_ ]|[a-z]{3}|^"?)\d+|(?<=\/)\d+\b/gim) ?? [];
   return [...(written.match(/\d+(\.\d+)?/g) ?? []), ...inNames].map(Number).some((other) => {
     if (other === size || (other > 2 && Math.abs(other - size) === 1)) return true;
     return UNIT_FACTORS.some((factor) => other === size * factor || (other !== 1 && other === size / factor));
