@@ -4,7 +4,7 @@ import type { Table } from '../sql/engine-types.ts';
 import { typeTable } from '../sql/types/table-types.ts';
 import { judge, type Surroundings } from './categories.ts';
 import { type Field, fieldsIn, withoutDataKeys } from './fields.ts';
-import { isPersonalField, isPlainKey, isSecretField } from './private-fields.ts';
+import { isPersonalField, isSecretField, plainKeys } from './private-fields.ts';
 import { type FieldProfile, MOST, type TableProfile } from './profile.ts';
 import { sampleEvenly } from './sample-evenly.ts';
 import { formOf, surerForm } from './value-forms.ts';
@@ -27,8 +27,10 @@ export interface FetchedRows extends Pick<Surroundings, 'holdsSecret'> {
 /** What is known of a table once these rows are added to what was known before. */
 export async function buildProfile(fetched: FetchedRows, known?: TableProfile): Promise<TableProfile> {
   const { table, name: tableName, below } = fetched;
-  const columns = typeTable(table, {})
-    .columns.filter(({ name, absent, except, hint }) => !absent && !except && (hint || isPlainKey(name)))
+  const seen = typeTable(table, {}).columns.filter(({ absent, except }) => !absent && !except);
+  const plain = plainKeys(seen.map(({ name }) => name));
+  const columns = seen
+    .filter(({ name, hint }) => hint || plain.has(name))
     .slice(0, MOST_FIELDS_READ)
     .map((column) => ({ ...column, type: withoutDataKeys(column.type) }));
   const siblings = columns.map(({ name }) => name);
@@ -58,9 +60,8 @@ export async function buildProfile(fetched: FetchedRows, known?: TableProfile): 
     if (profile.values || profile.form || profile.isWithheld) profiles.set(field.label, profile);
   }
 
-  const isDeclared = table.hint?.kind === 'object' ? table.hint.fields.size > 0 : table.hint?.kind !== 'unknown';
   const types = new Map(known?.columns.map(({ name, type }) => [name, type]));
-  for (const { name, type } of table.hint && isDeclared ? [] : columns) {
+  for (const { name, type } of declaresColumns(table.hint) ? [] : columns) {
     const text = spell(type, 'shown');
     const isCut = text.length > LONGEST_TYPE;
     if (text !== 'ANY' || !types.has(name)) types.set(name, isCut ? text.replace(/\(.*\)/, '') : text);
@@ -73,22 +74,22 @@ export async function buildProfile(fetched: FetchedRows, known?: TableProfile): 
 
 function profileField(field: Field, surroundings: Surroundings, known: FieldProfile | undefined): FieldProfile {
   const { label: path, names, counts, type, declared } = field;
-  // Text that SQL already has as a number needs no note.
-  const form = surerForm(
-    known?.form,
-    formOf(names.at(-1) ?? '', [...counts.keys()].map(type.converted ? Number : same)),
-  );
-  const verdict = judge(field, surroundings);
-  if (verdict.kind === 'withheld' || known?.isWithheld) return { path, form, isWithheld: true };
-  if (verdict.kind === 'unproved' && !known?.values) return { path, form };
-  const values = [...new Set([...(known?.values ?? []), ...verdict.values])];
-  if (values.length > MOST.values) return { path, form, isWithheld: true };
+  // Text that SQL already has as a number is a number to the planner too.
+  const asInSql = [...counts.keys()].map((value) => (type.converted ? Number(value) : value));
+  const form = surerForm(known?.form, formOf(names.at(-1) ?? '', asInSql));
+  const verdict = known?.isWithheld ? 'withheld' : judge(field, known?.values ?? [], surroundings);
+  if (verdict === 'withheld') return { path, form, isWithheld: true };
+  if (verdict === 'unproved') return { path, form };
   const members: readonly unknown[] = (declared && 'enum' in declared && declared.enum) || [];
   // The signature already shows a declared enum.
-  return values.every((value) => members.includes(value)) ? { path } : { path, form, values };
+  return verdict.values.every((value) => members.includes(value))
+    ? { path }
+    : { path, form, values: [...verdict.values] };
 }
 
-const same = (value: string | number) => value;
+function declaresColumns(row: Table['hint']): boolean {
+  return row?.kind === 'object' ? row.fields.size > 0 : row !== undefined && row.kind !== 'unknown';
+}
 
 /** A field that only repeats an argument says nothing of the table, and holds what one caller asked for. */
 function echoes({ counts }: Field, sent: readonly string[]): boolean {

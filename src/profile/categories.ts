@@ -1,8 +1,8 @@
 import type { Field } from './fields.ts';
 import {
   isPersonalField,
+  isPersonName,
   isPrivateValue,
-  isSecretField,
   looksLikePeople,
   namesKind,
   wordsOf,
@@ -15,10 +15,10 @@ const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}`]/u;
 const MOST_DIGITS = 4;
 const MOST_NUMERIC_CODES = 12;
 const FEWEST_USES = 4;
-/** From this many values on, a field that does not repeat them is known to be no category. */
+/** A smaller read does not settle that a field is no category. */
 const TELLING_USES = 20;
-const MEASURE =
-  /^(id|count|total|amount|price|cost|fee|fine|qty|quantity|number|num|size|index|position|year|month|day|\w+s)$/;
+/** Numbers are codes where the name says so, or is too short to say anything. */
+const CODE_NAME = /^(code|flag|rating|(?!(?:id|qty|fee|day|fine|cost|size|year|tax|sum)$)[a-z]{1,4})$/;
 
 export interface Surroundings {
   readonly table: string;
@@ -28,41 +28,43 @@ export interface Surroundings {
   holdsSecret(text: string): boolean;
 }
 
-/** `withheld`: its values must never be shown. `unproved`: they may be, but too few rows were read to call it a category. */
-export type Verdict =
-  | { readonly kind: 'withheld' }
-  | { readonly kind: 'category' | 'unproved'; readonly values: readonly (string | number)[] };
+type Value = string | number;
 
-const WITHHELD = { kind: 'withheld' } as const;
+/** `withheld`: the field's values must not be shown, whatever later reads find. `unproved`: too few rows to tell. */
+export type Verdict = { readonly values: readonly Value[] } | 'withheld' | 'unproved';
 
-/** Decides whether a field is a category: its values are few, short, repeated, and neither secrets nor people. */
-export function judge(field: Field, { table, people, holdsSecret }: Surroundings): Verdict {
+/**
+ * Decides whether a field is a category: its values are few, short, repeated, and neither secrets nor people.
+ * `known` are its values from earlier reads, which found it to be one.
+ */
+export function judge(field: Field, known: readonly Value[], { table, people, holdsSecret }: Surroundings): Verdict {
   const { names, siblings, counts } = field;
-  if (counts.size > MOST.values || isSecretField(names) || isPersonalField(table, names, siblings)) return WITHHELD;
-  const all = [...counts].sort(([, a], [, b]) => b - a).map(([value]) => value);
+  const commonestFirst = [...counts].sort(([, a], [, b]) => b - a).map(([value]) => value);
+  const all = [...new Set([...known, ...commonestFirst])];
   const texts = all.filter((value) => typeof value === 'string');
-  if (texts.some((text) => isPrivateValue(text) || holdsSecret(text))) return WITHHELD;
-  if (looksLikePeople(texts, namesKind(names), people)) return WITHHELD;
-  if (texts.length === 0 && !mayBeNumericCodes(field)) return WITHHELD;
+  if (all.length > MOST.values || isPersonalField(table, names, siblings)) return 'withheld';
+  if (texts.some((text) => isPrivateValue(text) || holdsSecret(text))) return 'withheld';
+  if (texts.length === 0 && !mayBeNumericCodes(names, all)) return 'withheld';
 
-  // One long label does not hide the others.
-  const values = all.filter(isShort);
-  if (values.length < all.length * 0.75) return WITHHELD;
   const uses = [...counts.values()].reduce((sum, count) => sum + count, 0);
   const seenOnce = [...counts.values()].filter((count) => count === 1).length;
+  // One long label, or one that is also a name, does not hide the others.
+  const values = all.filter((value) => isShort(value) && !isPersonName(String(value)));
+  const isProse = values.length < all.length * 0.75 || seenOnce > TELLING_USES / 2;
+  if (isProse || looksLikePeople(texts, namesKind(names), people))
+    return uses >= TELLING_USES || known.length > 0 ? 'withheld' : 'unproved';
   // Free text with a default has one common value, and many that occur once.
   const repeats = uses >= Math.max(FEWEST_USES, 1.5 * counts.size) && seenOnce <= Math.max(3, counts.size / 2);
-  if (repeats) return { kind: 'category', values };
-  return uses >= TELLING_USES && seenOnce > TELLING_USES / 2 ? WITHHELD : { kind: 'unproved', values };
+  return repeats || known.length > 0 ? { values } : 'unproved';
 }
 
-function isShort(value: string | number): boolean {
+function isShort(value: Value): boolean {
   const text = String(value);
   if (typeof value === 'number' && !(Number.isInteger(value) && Math.abs(value) < 1000)) return false;
   return SHORT.test(text) && !UNPRINTABLE.test(text) && text.replace(/\D/g, '').length <= MOST_DIGITS;
 }
 
-function mayBeNumericCodes({ names, counts }: Field): boolean {
-  const isMeasure = MEASURE.test(wordsOf(names.at(-1) ?? '').at(-1) ?? '');
-  return counts.size <= MOST_NUMERIC_CODES && (namesKind(names) || (!isMeasure && counts.size > 1));
+function mayBeNumericCodes(names: readonly string[], values: readonly Value[]): boolean {
+  const isCode = namesKind(names) || CODE_NAME.test(wordsOf(names.at(-1) ?? '').at(-1) ?? '');
+  return isCode && values.length <= MOST_NUMERIC_CODES;
 }

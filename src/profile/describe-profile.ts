@@ -29,7 +29,9 @@ export function describeProfiles(tables: readonly NamedProfile[], question: stri
   const candidates = tables.flatMap(({ name, profile }, table) => {
     const ofTable = mentions(name.replace(/^[^.]*\./, '')) ? 2 : 0;
     const columns = columnsOf(profile, stems);
-    const fields = (profile?.fields ?? []).filter(({ values, form }) => values || form);
+    const fields = (profile?.fields ?? []).filter(
+      (field) => (field.values || field.form) && !isClutter(field, mentions),
+    );
     return [
       ...(columns.length > 0 ? [{ table, columns, texts: [columns.join(', ')], worth: 4 + 2 * ofTable }] : []),
       ...fields.map((field) => ({
@@ -67,9 +69,14 @@ export function describeProfiles(tables: readonly NamedProfile[], question: stri
   });
 }
 
-/** Quotes and commas are tokens of their own, and so are most characters beyond ASCII. */
+/** In characters of plain text. Quotes, digits and capitals take more tokens than their length suggests. */
 function costOf(text: string | undefined): number {
-  return text === undefined ? 0 : text.length + 2 + 2 * (text.match(/[^a-z ]/g)?.length ?? 0) * 0.75;
+  return text === undefined ? 0 : text.length + 2 + 1.75 * (text.match(/[^a-z ]/g)?.length ?? 0);
+}
+
+/** Such as `user.visibility: 'public'`, of which a row with embedded objects has many. */
+function isClutter({ path, values = [] }: FieldProfile, mentions: (text: string) => boolean): boolean {
+  return values.length === 1 && path.includes('.') && !mentions(`${path.split('.').at(-1)} ${values[0]}`);
 }
 
 function worthOf({ path, values = [], form }: FieldProfile, mentions: (text: string) => boolean): number {

@@ -30,7 +30,7 @@ export function readOf(checked: CheckedStep, data: TableData, params: JsonObject
   const used = [...source.needs, ...source.takes].map((name) => [name, params[name] ?? null] as const);
   const { path = '', path_params = {}, query_params = {}, body = null, variables = {}, query = '' } = step;
   const given = [path_params, query_params, body, variables, Object.fromEntries(used)];
-  const inText = [...`${source.operation.id} ${path} ${query}`.matchAll(/(\w+)(?:\]?=|\s*:|\}(?=\/|$| ))/g)];
+  const inText = [...`${source.operation.id} ${path} ${query}`.matchAll(/\b(\w+)(?:\]?=|\s*:|\}(?=\/|$| ))/g)];
   // With a header or a credential of its own, a plan may be someone else to the API than its caller is.
   const names = [...given.flatMap(keysIn), ...inText.map(([, name = '']) => name)];
   if (Object.keys(step.header_params ?? {}).length > 0 || names.some(isCredential)) return undefined;

@@ -2,7 +2,7 @@ import { isList, isObject, type Json } from '../json.ts';
 import { sqlName } from '../rows/sql-text.ts';
 import type { Scalar, SqlType } from '../rows/sql-type.ts';
 import type { ValueType } from '../rows/value-type.ts';
-import { isPlainKey } from './private-fields.ts';
+import { plainKeys } from './private-fields.ts';
 
 const DEEPEST = 4;
 const MOST_KEYS = 100;
@@ -70,11 +70,12 @@ export function fieldsIn(type: SqlType, place: Place): Field[] {
   );
 }
 
-/** The type with nothing in it that may be data: an object whose keys are not plain names loses its fields. */
+/** The type without the keys that may be data. */
 export function withoutDataKeys(type: SqlType): SqlType {
   if (type.kind === 'scalar') return type;
   if (type.kind !== 'struct') return { kind: type.kind, item: withoutDataKeys(type.item) };
-  if (type.fields.length > MOST_KEYS || !type.fields.every(({ name }) => isPlainKey(name)))
-    return { kind: 'scalar', name: 'STRUCT' };
-  return { kind: 'struct', fields: type.fields.map(({ name, type }) => ({ name, type: withoutDataKeys(type) })) };
+  const plain = plainKeys(type.fields.map(({ name }) => name));
+  if (plain.size === 0 || plain.size > MOST_KEYS) return { kind: 'scalar', name: 'STRUCT' };
+  const fields = type.fields.filter(({ name }) => plain.has(name));
+  return { kind: 'struct', fields: fields.map(({ name, type }) => ({ name, type: withoutDataKeys(type) })) };
 }

@@ -4,9 +4,9 @@ import { isGivenName } from './given-names.ts';
 
 const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join('|')})(?:e?s)?$`);
 
-const SECRET = oneOf(
-  'pin otp totp mfa cvv cvc pwd pass passcode passphrase salt nonce hash jwt session private recovery',
-);
+const SECRET =
+  oneOf(`pin otp totp mfa cvv cvc pwd pass passcode passphrase salt nonce hash jwt session private recovery security
+  verification activation access invite answer`);
 /** Fields that are about one person, or are someone's own words. */
 const PERSONAL = oneOf(`email mail phone tel telephone mobile fax login username userid nickname nick handle surname
   firstname lastname fullname forename initial ssn passport iban ip street zip postcode postal birth birthday dob age salary
@@ -14,11 +14,13 @@ const PERSONAL = oneOf(`email mail phone tel telephone mobile fax login username
 const PERSON = oneOf(`user person people author owner assignee reporter creator committer reviewer approver requester
   submitter member customer client contact employee manager agent rep salesperson staff driver patient doctor student
   teacher guest attendee speaker organizer participant sender recipient buyer seller borrower actor director watcher
-  follower collaborator contributor maintainer lead operator technician holder payer payee by who assigned cc bcc`);
+  follower collaborator contributor maintainer lead operator technician holder payer payee by who assigned cc bcc handler resolver
+  solver clerk cashier nurse supervisor analyst engineer developer editor signer caller visitor subscriber candidate applicant`);
 /** Words for kinds of things. Such a field is no person, even inside one or with values such as "New York". */
 const KIND = oneOf(`status state type kind category class role tier level plan segment group team department division
   country region city locale language currency timezone priority severity stage phase label tag genre source channel method
-  reason resolution association permission visibility industry brand color colour unit`);
+  reason resolution association permission visibility industry brand color colour unit branch queue product warehouse location office store
+  site carrier project milestone sprint component service topic market zone format result outcome condition environment platform`);
 const NAMING = oneOf('name value code key slug title display node edge item');
 const NAME_PART = oneOf('first last middle given family maiden sur real');
 
@@ -26,15 +28,23 @@ const CONTACT_DETAIL = /@|:\/\/|^www\.|^\d{1,3}(\.\d{1,3}){3}|^([\da-f]{0,4}:){3
 const TOKEN = /^(bearer|basic) \S{12}|^(sk|pk|rk|gh[opsu]|xox\w|glpat)[_-]\S{6}|^eyJ|^AKIA/i;
 /** A long run of letters and digits that changes between them often, as no word or code name does. */
 const RANDOM_RUN = /(?=[a-z\d+/]{10})[a-z+/]*\d+[a-z+/]+\d|[a-z\d]{24}/i;
-const TITLED_NAME = /^(mr|mrs|ms|miss|dr|prof)\.? |^\p{Lu}\. ?\p{Lu}\p{Ll}|^\p{Lu}\p{Ll}+(, \p{Lu}| \p{Lu}\.)/iu;
+const RANDOM_CASE = /^([^\sa-z]*[a-z]+[A-Z]){6}/;
+const TITLED_NAME = /^(Mr|Mrs|Ms|Miss|Dr|Prof)\.? |^\p{Lu}\. ?\p{Lu}\p{Ll}|^\p{Lu}\p{Ll}+(, \p{Lu}| \p{Lu}\.)/u;
 const CAPITALISED_WORDS = /^\p{Lu}[\p{Ll}'’][\p{L}'’-]*( (\p{Ll}{2,3} )?\p{Lu}[\p{Ll}'’][\p{L}'’-]*){1,2}$/u;
+
+const PLAIN_KEY = /^(?=.{1,60}$)(?!.*\d{4})[\p{L}_$@#][\p{L}\p{N}_$ .:#%()/-]*$/u;
 
 export function wordsOf(name: string): string[] {
   return (name.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{Lo}+/gu) ?? []).map((word) => word.toLowerCase());
 }
 
+/** `token_type` and `project.key` are no secrets, but `service_key` may be one. */
 export function isSecretField(path: readonly string[]): boolean {
-  return path.some((name) => isSecretName(wordsOf(name).join('_')) || wordsOf(name).some((word) => SECRET.test(word)));
+  const isSecret = (name: string) =>
+    isSecretName(wordsOf(name).join('_')) || wordsOf(name).some((word) => SECRET.test(word));
+  const own = path.at(-1) ?? '';
+  if (own === 'key' || KIND.test(wordsOf(own).at(-1) ?? '')) return !namesKind(path);
+  return path.some(isSecret);
 }
 
 /** Whether a name, or the object that it is in, says that a field is a person's. `siblings` are the fields beside it. */
@@ -57,7 +67,13 @@ export function namesKind(path: readonly string[]): boolean {
 
 /** One such value is enough to keep a whole field back. */
 export function isPrivateValue(value: string): boolean {
-  return value.includes(MASK) || CONTACT_DETAIL.test(value) || TOKEN.test(value) || RANDOM_RUN.test(value);
+  return (
+    value.includes(MASK) || [CONTACT_DETAIL, TOKEN, RANDOM_RUN, RANDOM_CASE].some((pattern) => pattern.test(value))
+  );
+}
+
+export function isPersonName(value: string): boolean {
+  return TITLED_NAME.test(value) || isGivenName(wordsOf(value)[0] ?? '');
 }
 
 /** `known` holds, in lower case, the values of the same rows' personal fields. */
@@ -65,12 +81,15 @@ export function looksLikePeople(values: readonly string[], isKind: boolean, know
   const share = (test: (value: string) => boolean) => values.filter(test).length / values.length;
   const isName = (value: string) => TITLED_NAME.test(value) || wordsOf(value).some(isGivenName);
   if (isKind) return share(isName) >= 1 / 2;
-  const isKnown = (value: string) => known.has(value.toLowerCase());
+  const isKnown = (value: string) => /\p{L}/u.test(value) && known.has(value.toLowerCase());
   return share(isName) >= 1 / 5 || share(isKnown) >= 1 / 2 || share((value) => CAPITALISED_WORDS.test(value)) > 2 / 3;
 }
 
-/** An object's keys may be data, as in `{"ann@example.com": 3}`. */
-export function isPlainKey(key: string): boolean {
-  const isShort = /^[\p{L}_$@#][\p{L}\p{N}_$ .:#%()/-]{0,59}$/u.test(key) && !/\d{4}/.test(key);
-  return isShort && !RANDOM_RUN.test(key.replace(/[a-z](?=[A-Z])/g, '$& ')) && !isGivenName(wordsOf(key)[0] ?? '');
+/** Those of an object's keys that name its fields. Keys may also be data, as in `{"ann@example.com": 3}`. */
+export function plainKeys(keys: readonly string[]): Set<string> {
+  const isPerson = (key: string) => isPersonName(key) || /.@/.test(key);
+  // Beside some that are known for people, the others are likely people too.
+  if (keys.filter(isPerson).length >= keys.length / 5) return new Set();
+  const isPlain = (key: string) => PLAIN_KEY.test(key) && !RANDOM_RUN.test(key.replace(/[a-z](?=[A-Z])/g, '$& '));
+  return new Set(keys.filter((key) => isPlain(key) && !isPerson(key)));
 }

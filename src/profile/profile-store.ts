@@ -57,12 +57,14 @@ export class ProfileStore {
     return tables.filter(({ created }) => Date.now() - created < LIFETIME);
   }
 
+  /** A record that was written under other settings is deleted. */
   async read(owner: Owner): Promise<StoredTable[]> {
     const { api, identity, isConfigured } = owner;
     const text = isConfigured && (await this.store.get(spaceOf(api.name), identity).catch(() => undefined));
     if (text && text !== this.#copies.get(keyOf(owner))?.text) {
       const record = parse(text);
       if (record?.settings === settingsOf(api)) this.#copies.set(keyOf(owner), { text, record });
+      else if (record) await this.store.delete(spaceOf(api.name), identity).catch(() => {});
     }
     return this.peek(owner);
   }

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import type { ApiConfig } from '../config/types.ts';
 import { messageOf } from '../errors.ts';
 import type { Workspace } from '../plan/run/workspace.ts';
@@ -12,6 +13,8 @@ import { keyOf, type Owner, ProfileStore, type StoredTable, settingsOf } from '.
 const FRESH_FOR = 3_600_000;
 /** Other filters show other values, so a few different requests count before a profile is taken to be fresh. */
 const REQUESTS_WHILE_FRESH = 8;
+/** A call goes on with what is in memory rather than wait longer for a busy queue or a slow store. */
+const LONGEST_WAIT = 1000;
 const MOST_WAITING = 32;
 const MOST_SELECTED = 200;
 
@@ -58,9 +61,10 @@ export class Profiles {
   /** The profiles of these owners, with what their earlier calls fetched. */
   async of(owners: readonly Owner[]): Promise<ProfileOf> {
     const keys = owners.map(keyOf);
-    await [...this.#waiting.values()].findLast(({ owner }) => keys.includes(owner))?.done;
-    const tables = await Promise.all(owners.map((owner) => this.#store.read(owner)));
-    const byApi = new Map(owners.map(({ api }, at) => [api.name, tables[at]]));
+    const latest = [...this.#waiting.values()].findLast(({ owner }) => keys.includes(owner));
+    const read = Promise.resolve(latest?.done).then(() => Promise.all(owners.map((owner) => this.#store.read(owner))));
+    const tables = await pTimeout(read, { milliseconds: LONGEST_WAIT, message: false });
+    const byApi = new Map(owners.map((owner, at) => [owner.api.name, tables?.[at] ?? this.#store.peek(owner)]));
     return (api, operation) => byApi.get(api)?.find((table) => table.operation === operation);
   }
 
