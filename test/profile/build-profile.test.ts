@@ -1,4 +1,4 @@
-import { encode } from 'gpt-tokenizer/encoding/o200k_base';
+import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { afterAll, expect, it } from 'vitest';
 import type { Json } from '../../src/json.ts';
 import { buildProfile } from '../../src/profile/build-profile.ts';
@@ -153,6 +153,6 @@ it('keeps to its budget, and spends it on what the question mentions', async () 
     500,
   );
   const text = notes.flatMap(({ columns, fields }) => [...columns, ...fields]).join('; ');
-  expect(encode(text).length).toBeLessThanOrEqual(500);
+  expect(countTokens(text)).toBeLessThanOrEqual(500);
   expect(notes[0]?.fields.join()).toMatch(/stage: .*'Escalated', …17 more/);
 });

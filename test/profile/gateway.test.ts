@@ -1,12 +1,14 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import type { Caller } from '../../src/caller.ts';
 import { parseApi, parseConfig } from '../../src/config/load.ts';
 import type { Call } from '../../src/gateway/types.ts';
 import { createGateway } from '../../src/gateway.ts';
 import { describeSearch } from '../../src/server/mcp/render.ts';
+import { COUNT, shopGateway } from '../agent/support.ts';
 import { mockApi } from '../support/mock-api.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
@@ -194,4 +196,32 @@ it('shows nothing to a caller without the scope, and drops all when the settings
   await test.read();
   expect(await test.shown()).toEqual(neither('PAID'));
   expect(await test.stored()).toBe('');
+});
+
+it('skips a request that it has just profiled, adds to the profile later, and starts afresh after a month', async () => {
+  let status = 'first';
+  const { gateway } = await shopGateway([], { upstream: () => Array.from({ length: 7 }, (_, id) => ({ id, status })) });
+  const seenAfter = async (hours: number, next: string) => {
+    vi.setSystemTime(Date.now() + hours * 3_600_000);
+    status = next;
+    await gateway.execute(COUNT);
+    return (await gateway.search({ text: 'GET /orders' })).operations[0]?.seen;
+  };
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await seenAfter(0, 'new')).toEqual(["status: 'new'"]);
+  expect(await seenAfter(0.5, 'skipped')).toEqual(["status: 'new'"]);
+  expect(await seenAfter(1, 'paid')).toEqual(["status: 'new', 'paid'"]);
+  expect(await seenAfter(30 * 24, 'void')).toEqual(["status: 'void'"]);
+});
+
+it("keeps a small API's prompt under 2,500 tokens however much was seen, also while the state is down", async () => {
+  const row = (at: number) => Array.from({ length: 70 }, (_, column) => [`f${column}_kind`, `K${column}-${at % 20}`]);
+  const upstream = () => Array.from({ length: 63 }, (_, at) => Object.fromEntries(row(at)));
+  const { gateway, model, ask } = await shopGateway([{ text: 'No.' }], { upstream });
+  for (const method of ['get', 'set'] as const) vi.spyOn(gateway.store, method).mockRejectedValue(new Error('down'));
+  await gateway.execute(COUNT);
+  await ask();
+  const [request] = model.requests;
+  expect(request?.prompt).toContain("f0_kind: 'K0-0'");
+  expect(countTokens(JSON.stringify([request?.messages, request?.body.tools]))).toBeLessThan(2500);
 });
