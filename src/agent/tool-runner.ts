@@ -1,6 +1,7 @@
 import { invalidPlan, SluiceError } from '../errors.ts';
 import { describeHits } from '../introspect/describe/prompt-context.ts';
 import type { Shown } from '../introspect/describe/signatures.ts';
+import { find } from '../introspect/search/find.ts';
 import type { JsonObject } from '../json.ts';
 import { didYouMean } from '../suggest.ts';
 import { content, inSpan } from '../telemetry/span.ts';
@@ -15,6 +16,7 @@ import type { Attempt, Task } from './types.ts';
 const SAMPLE = { rows: 10, chars: 3000 };
 const SEARCH_TOKENS = 1500;
 const SEEN_TOKENS = 400;
+const MOST_NAMED = 5;
 const MOST_TRIES = 3;
 
 /** A plan that the model gave as its answer, and that ran. */
@@ -99,7 +101,10 @@ export class ToolRunner {
     this.task.progress('Searching the operations');
     const hits = describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }, this.shown);
     this.shown = hits.shown;
-    const seen = showSeen(describeSeen(this.task, hits.operations, `${text} ${this.task.question}`, SEEN_TOKENS));
+    // The prompt may have had room for an operation's signature, and not for its profile.
+    const named = find(catalogs, text, { limit: MOST_NAMED, writes }).filter(({ isNamed }) => isNamed);
+    const operations = [...named.map(({ operation }) => operation), ...hits.operations];
+    const seen = showSeen(describeSeen(this.task, operations, `${text} ${this.task.question}`, SEEN_TOKENS));
     return [asData(hits.text || 'No operation matches.'), seen].filter(Boolean).join('\n');
   }
 }

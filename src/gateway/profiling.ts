@@ -11,6 +11,7 @@ import type { Mount } from './mount.ts';
 import type { Call } from './types.ts';
 
 const SEARCH_TOKENS = 1000;
+const SEEN_COLUMNS = 'The spec declares no columns. These were seen in earlier rows.';
 
 /** Whose profiles of an API a caller shares. Undefined where the caller may see none. */
 export function ownerOf({ config, upstream }: Mount, caller: Caller, { target }: Call): Owner | undefined {
@@ -49,6 +50,10 @@ export function withProfiles(hits: readonly OperationHit[], profileOf: ProfileOf
   const notes = describeProfiles(tables, text, SEARCH_TOKENS);
   return hits.map((hit, at) => {
     const { columns = [], fields = [] } = notes[at] ?? {};
-    return { ...hit, ...(columns.length > 0 && { columns }), ...(fields.length > 0 && { seen: fields }) };
+    return {
+      ...hit,
+      ...(columns.length > 0 && { columns, note: SEEN_COLUMNS }),
+      ...(fields.length > 0 && { seen: fields }),
+    };
   });
 }

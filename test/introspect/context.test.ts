@@ -26,7 +26,7 @@ shop.customers = GET /customers
 shop.customers_shipments(id := ?) = GET /customers/{id}/shipments
   rows: id BIGINT, carrier VARCHAR
 shop.stock = GET /stock
-  columns not declared: inspect first`,
+  columns not declared: inspect first, unless seen below`,
   });
   expect(encode(context.stable).length).toBeLessThan(400);
 });

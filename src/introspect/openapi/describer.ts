@@ -55,7 +55,7 @@ function signatureOf(operation: RestOperation, config: ApiConfig, detail: Detail
   const twin = tables.get(table);
   if (twin === undefined && table.length > operation.id.length * 2) tables.set(table, operation.id);
   if (table) lines.push(`${rows === 'one' ? 'one row' : 'rows'}: ${twin ? `as ${twin}` : table}`);
-  else if (operation.access === 'read') lines.push('columns not declared: inspect first');
+  else if (operation.access === 'read') lines.push('columns not declared: inspect first, unless seen below');
   if (meta.length > 0) lines.push(`meta: ${meta.join(', ')}`);
   const head = `${operation.id}${operation.access === 'write' ? ' (writes)' : ''}${summary && ` - ${summary}`}`;
   return [head, ...lines].join('\n  ');
