@@ -30,7 +30,7 @@ const model = z.strictObject({
     .default('tools')
     .describe('`sql` is for small models, and `json` for others that cannot call tools.'),
   max_turns: whole(1).prefault(8).describe('The most model calls for one question.'),
-  context_tokens: whole(1).prefault(4000).describe('The budget for the map and the signatures in the prompt.'),
+  context_tokens: whole(1).prefault(4500).describe('The budget for the map and the signatures in the prompt.'),
 });
 
 const originPattern = z

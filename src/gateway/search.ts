@@ -7,7 +7,7 @@ import { withProfiles } from './profiling.ts';
 import type { SearchInput, SearchResult } from './types.ts';
 
 const DEFAULT_LIMIT = 10;
-const OVERVIEW_TOKENS = 3000;
+const OVERVIEW_TOKENS = 3500;
 
 export async function search({ text = '', limit = DEFAULT_LIMIT }: SearchInput, job: Job): Promise<SearchResult> {
   if (typeof text !== 'string') throw invalidPlan('"text" must be text.');

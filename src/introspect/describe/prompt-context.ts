@@ -14,7 +14,7 @@ const LEADING_HITS = 2;
 /** A search says which of this many best matches it left out as repeats. */
 const MAX_REPEATS = 5;
 /** When some API is too large to print in full: the most of the budget for small APIs, and of the rest for maps. */
-const SHARES = { whole: 0.4, maps: 0.6 };
+const SHARES = { whole: 0.4, maps: 2 / 3 };
 const MIN_OPERATION_CHARS = 40;
 const CUT_HINT = 'Where "…N more" hides something that you need, search for the exact operation, type or Type.field.';
 
