@@ -67,11 +67,11 @@ describe('a plan that works', () => {
 });
 
 describe('search and inspect', () => {
-  it('shows signatures, then a labelled sample, and fetches nothing twice', async () => {
+  it('repeats no signature, shows a labelled sample, and fetches nothing twice', async () => {
     const script = [call('search', { text: 'order' }), call('inspect', { path: '/orders' }), answer(COUNT)];
     const { ask, model, api } = await shopGateway(script);
     expect(await ask()).toMatchObject({ rows: [[30]], usage: { model_calls: 3 } });
-    expect(model.requests[1]?.last).toContain('GET /orders');
+    expect(model.requests[1]?.last).toContain('Already shown: GET /orders');
     expect(model.requests[2]?.last).toMatch(/^A cut-off sample of 10 rows.*columns: .*\[10,/s);
     expect(model.requests[2]?.last).not.toContain('[11,');
     expect(api.requests).toHaveLength(1);

@@ -61,6 +61,12 @@ test('a caller cannot see or join an API that it may not read', async () => {
   expect(requests).toEqual([]);
 });
 
+test('search opens a part of the map, for a caller who may read it', async () => {
+  const { gateway } = await mountRest({ ...PATHS, '/stock': get() }, () => []);
+  expect((await gateway.search({ text: 'item*' })).overview).toMatch(/:\nshop.items = GET \/items$/);
+  expect((await gateway.search({ text: 'item*' }, caller('eve', ['other:read']))).overview).toBeUndefined();
+});
+
 test('a reload takes effect without dropping a call', async () => {
   let release = () => {};
   const held = new Promise<void>((resolve) => {
