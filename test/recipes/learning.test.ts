@@ -152,6 +152,7 @@ describe('what is learned', () => {
   test.each([
     ['orders since last week', orders('placed::DATE < now() - INTERVAL 7 DAY')],
     ['orders in 2026', orders('placed >= $a AND placed < $b', { a: '2026-01-01', b: '2027-01-01' })],
+    ['orders outside release 3.0', orders('status <> $release', { release: 'v3.0' })],
     ['show order 7', { path: '/orders/7' }],
     ['orders of customer 42', orders('customer_id = $who', { who: 42 })],
   ])('%s', async (question, plan) => expect(await isLearned(question, answer(plan))).toBe(true));
@@ -161,6 +162,12 @@ describe('what is learned', () => {
     ['the same as a literal', 'orders before last week', orders(`placed < '${lastWeek}'`)],
     ['the same in German', 'Bestellungen seit letzter Woche', { path: '/orders', query_params: { since: lastWeek } }],
     ['a number for "this month"', 'orders this month', orders('month(placed::DATE) = 2')],
+    [
+      'a version for "the latest"',
+      'orders outside the latest release',
+      orders('status <> $release', { release: 'v3.0' }),
+    ],
+    ['a numbered name', 'orders outside this wave', orders('status <> $wave', { wave: 'Wave 14' })],
     ['an id in a filter', 'orders for Bob', orders('customer_id = 42')],
     ['an id in a param', 'orders for Bob', orders('customer_id = $who', { who: 42 })],
     ['an id in the path', "Bob's first order", { path: '/orders/4' }],

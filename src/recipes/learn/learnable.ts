@@ -21,6 +21,7 @@ const CREDENTIAL =
   /\beyJ[\w-]{8,}\.[\w-]{8,}|\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox[abp])[-_][\w-]{12,}|\bbearer\s+\S{12,}|\b(password|passcode|secret|token|api.?key)\b\W+(is\W+)?(?=\S*\d)\S{6,}/i;
 /** Such as ORD-17 and M0042. */
 const SERIAL = /^\p{L}+([-_]\d{2,}|\d{3,})$/u;
+const NUMBERED_NAME = /^(\p{L}+[\s#_-]*\d+(\.\d+)*|\d+(\.\d+)+)$/u;
 const NAME_OR_NUMBER = /\p{Lu}\p{Ll}+ \p{Lu}|\d{3}/u;
 
 /** Why a plan that answered a question today might not answer it tomorrow, or must not be stored; otherwise undefined. */
@@ -40,7 +41,7 @@ export function whyNotLearnable(candidate: PlanToLearn): string | undefined {
   if ([...unstated, ...byChance].some((constant) => freezesDate(constant, tokens))) {
     return 'it holds a date or a period that the question does not';
   }
-  if (invented.some((constant) => isId(constant) && !isComposed(constant, asked))) {
+  if (invented.some((constant) => (isId(constant) || isOfSeries(constant, asked)) && !isComposed(constant, asked))) {
     return 'it holds an id that the question does not';
   }
   if (sawData && invented.some((constant) => mayBeData(constant) && !isComposed(constant, asked))) {
@@ -77,11 +78,22 @@ function isId({ name, value, place, param = '' }: Constant): boolean {
   );
 }
 
+/** A numbered name, as `v3.0` or `Sprint 14` for "the latest". A profile shows these, and tomorrow there is a later one. */
+function isOfSeries(constant: Constant, asked: string): boolean {
+  const { value, isText } = constant;
+  if (!isText || !isFilter(constant) || !NUMBERED_NAME.test(value) || datesIn(constant).length > 0) return false;
+  const stated: readonly string[] = asked.match(/\d+/g) ?? [];
+  return (value.match(/\d+/g) ?? []).some((digits) => !stated.includes(digits));
+}
+
+function isFilter({ place, param, comparison }: Constant): boolean {
+  return place !== 'sql' || param !== undefined || comparison !== undefined;
+}
+
 /** Whether a value may have been copied from a response. Labels, formats and round numbers are taken to be the model's. */
 function mayBeData(constant: Constant): boolean {
-  const { name, value, isText, place, param, comparison } = constant;
-  const isFilter = place !== 'sql' || param !== undefined || comparison !== undefined;
-  if (isText) return datesIn(constant).length === 0 && (isFilter || NAME_OR_NUMBER.test(value));
+  const { name, value, isText, place, comparison } = constant;
+  if (isText) return datesIn(constant).length === 0 && (isFilter(constant) || NAME_OR_NUMBER.test(value));
   if (/^(0|60|100|365|1000|1024|3600|86400)(\.0+)?$/.test(value)) return false;
   const isQuantity = (place === 'sql' && comparison !== 'equal') || isSizeName(name) || isDurationName(name);
   return !isQuantity || !/^(\d\d?0*|\d\.\d)(\.0+)?$/.test(value);
