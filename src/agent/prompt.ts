@@ -19,7 +19,7 @@ Tables
 - Each GET is a table, named before its path. So is each GraphQL query field, as api.field: its items are the rows, and their fields the columns. A nested connection c has c.nodes (or c.edges) and c.totalCount.
 - A table has the rows of every page, so send no paging arguments. WHERE fetches by id or enum by itself.
 - Give an argument as table(name := value), only if it is required or the question gives its value. A column of an earlier table makes a call for each value.
-- Select only what was asked, with names rather than bare ids. Structs: a.b. Lists: unnest(l), len(l), list_transform(l, lambda x: x.b). Numbers in text need no cast.
+- Select only what was asked, with names rather than bare ids, and all rows tied for "the most". Structs: a.b. Lists: unnest(l), len(l), list_transform(l, lambda x: x.b). Plain numbers in text need no cast.
 
 Add steps only for a request body, a write, arguments of nested GraphQL fields, or the extras below. Each step is one more table, with the step's name.
 - REST: path, path_params, query_params, method, body. GraphQL: query, variables; the table is its outermost list. api names the API.

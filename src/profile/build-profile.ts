@@ -4,6 +4,7 @@ import type { Table } from '../sql/engine-types.ts';
 import { typeTable } from '../sql/types/table-types.ts';
 import { judge, type Surroundings } from './categories.ts';
 import { type Field, fieldsIn, withoutDataKeys } from './fields.ts';
+import { lookupFields } from './lookup-tables.ts';
 import { isPersonalField, isSecretField, plainKeys } from './private-fields.ts';
 import { type FieldProfile, MOST, type TableProfile } from './profile.ts';
 import { sampleEvenly } from './sample-evenly.ts';
@@ -52,7 +53,9 @@ export async function buildProfile(fetched: FetchedRows, known?: TableProfile): 
 
   const personal = fields.filter(({ names, siblings }) => isPersonalField(tableName, names, siblings));
   const people = new Set(personal.flatMap(({ counts }) => [...counts.keys()].map((key) => String(key).toLowerCase())));
-  const surroundings = { table: tableName, people, holdsSecret: fetched.holdsSecret };
+  const rowCount = table.parts.reduce((sum, { rows }) => sum + rows.count, 0);
+  const lookups = lookupFields(tableName, rowCount, fields);
+  const surroundings = { table: tableName, people, lookups, holdsSecret: fetched.holdsSecret };
   const profiles = new Map(known?.fields.map((field) => [field.path, field]));
   for (const field of fields) {
     if (field.counts.size === 0 || isSecretField(field.names) || echoes(field, fetched.sent)) continue;

@@ -24,6 +24,8 @@ export interface Surroundings {
   readonly table: string;
   /** The values of the same rows' personal fields, in lower case. */
   readonly people: ReadonlySet<string>;
+  /** The fields that name a lookup table's rows. They are categories though they do not repeat. */
+  readonly lookups: readonly Field[];
   /** Whether a text holds a credential. Those that are plain words are not masked in rows. */
   holdsSecret(text: string): boolean;
 }
@@ -37,12 +39,14 @@ export type Verdict = { readonly values: readonly Value[] } | 'withheld' | 'unpr
  * Decides whether a field is a category: its values are few, short, repeated, and neither secrets nor people.
  * `known` are its values from earlier reads, which found it to be one.
  */
-export function judge(field: Field, known: readonly Value[], { table, people, holdsSecret }: Surroundings): Verdict {
+export function judge(field: Field, known: readonly Value[], surroundings: Surroundings): Verdict {
+  const { table, people, holdsSecret } = surroundings;
+  const isLookup = surroundings.lookups.includes(field);
   const { names, siblings, counts } = field;
   const commonestFirst = [...counts].sort(([, a], [, b]) => b - a).map(([value]) => value);
   const all = [...new Set([...known, ...commonestFirst])];
   const texts = all.filter((value) => typeof value === 'string');
-  if (all.length > MOST.values || isPersonalField(table, names, siblings)) return 'withheld';
+  if (all.length > MOST.values || (!isLookup && isPersonalField(table, names, siblings))) return 'withheld';
   if (texts.some((text) => isPrivateValue(text) || holdsSecret(text))) return 'withheld';
   if (texts.length === 0 && !mayBeNumericCodes(names, all)) return 'withheld';
 
@@ -50,12 +54,12 @@ export function judge(field: Field, known: readonly Value[], { table, people, ho
   const seenOnce = [...counts.values()].filter((count) => count === 1).length;
   // One long label, or one that is also a name, does not hide the others.
   const values = all.filter((value) => isShort(value) && !isPersonName(String(value)));
-  const isProse = values.length < all.length * 0.75 || seenOnce > TELLING_USES / 2;
-  if (isProse || looksLikePeople(texts, namesKind(names), people))
+  const isProse = values.length < all.length * 0.75 || (!isLookup && seenOnce > TELLING_USES / 2);
+  if (isProse || looksLikePeople(texts, isLookup || namesKind(names), people))
     return uses >= TELLING_USES || known.length > 0 ? 'withheld' : 'unproved';
   // Free text with a default has one common value, and many that occur once.
   const repeats = uses >= Math.max(FEWEST_USES, 1.5 * counts.size) && seenOnce <= Math.max(3, counts.size / 2);
-  return repeats || known.length > 0 ? { values } : 'unproved';
+  return repeats || isLookup || known.length > 0 ? { values } : 'unproved';
 }
 
 function isShort(value: Value): boolean {

@@ -104,6 +104,22 @@ it("knows people by their table and by the same rows' other fields, and keys tha
   expect(profile.columns.at(-1)).toEqual({ name: 'votes', type: 'STRUCT' });
 });
 
+const legend = (...rows: [string, string][]) => rows.map(([code, description]) => ({ code, description }));
+const named = (...names: string[]) => names.map((name, id) => ({ id, name, motto: `motto ${id}` }));
+
+it.each<[string, Json[], string]>([
+  ['orgs_teams', named('Back-End', 'On Call'), "name: 'Back-End', 'On Call'"],
+  ['t052', legend(['N3', 'Net thirty'], ['CA', 'Cash']), "description: 'Net thirty', 'Cash'"],
+  ['books', named('Dune', 'Emma'), ''],
+  ['teams', named('Alice', 'Bob'), ''],
+  ['teams', named(...times(31, (at) => `team ${at}`)), ''],
+  ['coupons', legend(['SAVE20', 'Spring'], ['VIP', 'Friends']), ''],
+  ['recovery_codes', legend(['a1', 'first'], ['b2', 'second']), ''],
+  ['customers', legend(['AC', 'Acme'], ['IN', 'Initech']), ''],
+])('shows names that do not repeat only for a lookup table: %s', async (name, rows, expected) => {
+  expect(notesOn(await profileOf(rows, undefined, { name }))).toBe(expected);
+});
+
 it('shows a declared enum only where the rows depart from it, and no columns that are declared', async () => {
   const hint: ValueType = { kind: 'object', fields: new Map([['status', { kind: 'string', enum: ['paid', 'open'] }]]) };
   expect(await profileOf(repeating('status', ['paid']), undefined, { hint })).toEqual({ fields: [], columns: [] });
