@@ -89,8 +89,14 @@ async function finish(
 
 function conclude({ proposal, run, doubts }: ProposedAnswer, task: Task, prose?: string): Conclusion {
   const reading = describeReading(proposal, run.plan, task.recipes);
-  const text = [reading, ...(prose ? [prose] : doubts)].join('\n');
-  return { run, text, name: proposal.name, description: proposal.description };
+  const text = prose ? `${reading}\n${prose}` : reading;
+  const warnings = [...new Set([...run.result.warnings, ...doubts])];
+  return {
+    run: { ...run, result: { ...run.result, warnings } },
+    text,
+    name: proposal.name,
+    description: proposal.description,
+  };
 }
 
 function gaveUp(lastError: SluiceError | undefined, turns: number, objection?: string): SluiceError {

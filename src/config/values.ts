@@ -26,11 +26,11 @@ export const duration = readAs('a duration such as 500ms, 50s or 15m, of at most
   return time && time <= LONGEST_TIMER ? time : undefined;
 });
 
-/** Offsets such as `+02:00` are refused, since they ignore daylight saving time. */
+/** Offsets such as `+02:00` are refused, since they ignore daylight saving time. So are letters: `BST` is read as Bangladesh. */
 export const timezone = readAs('a time zone such as Europe/Berlin or UTC', (value) => {
   try {
     const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: value.trim() }).resolvedOptions();
-    return /^[A-Z]/.test(timeZone) ? timeZone : undefined;
+    return timeZone === 'UTC' || value.includes('/') ? timeZone : undefined;
   } catch {
     return undefined;
   }

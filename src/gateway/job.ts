@@ -88,7 +88,8 @@ export class Job {
   }
 
   get scope(): RecipeScope {
-    return scopeOf(this.apis, this.call, this.services.engine);
+    const { apis, call, services, timezone } = this;
+    return { ...scopeOf(apis, call, services.engine), ...(timezone !== 'UTC' && { timezone }) };
   }
 
   get workspace(): Workspace {

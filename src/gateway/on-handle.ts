@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { may } from '../caller.ts';
 import { invalidPlan, SluiceError } from '../errors.ts';
-import type { JsonObject } from '../json.ts';
+import { type JsonObject, stringifyJson } from '../json.ts';
 import { checkNames } from '../plan/check/check-sql.ts';
 import type { CheckedPlan } from '../plan/check/checked-plan.ts';
 import type { Result } from '../plan/result.ts';
@@ -65,8 +66,10 @@ export async function queryHandle(
 }
 
 /** A handle's steps, followed by those of another plan. */
-export function afterSteps({ plan: held, writes }: CheckedPlan, plan: Plan): Plan {
+export function afterSteps(checked: CheckedPlan, plan: Plan): Plan {
+  const { plan: held, writes } = checked;
   if (writes) throw invalidPlan('The handle is of a plan that makes writes, so only `sql` can be run on it.');
+  keepFetchedParams(checked, plan.params ?? {});
   return { ...plan, params: { ...held.params, ...plan.params }, steps: [...held.steps, ...plan.steps] };
 }
 
@@ -81,6 +84,20 @@ export async function withEarlierSteps(earlier: Plan, plan: Plan, job: Job): Pro
   const read = parsed.flatMap(({ facts }) => facts.tables).map((table) => table.replace(/_meta$/, ''));
   const steps = kept.some(({ name = '' }) => read.includes(name.toLowerCase())) ? [...kept, ...plan.steps] : plan.steps;
   return { ...plan, ...(earlier.params && { params: { ...earlier.params, ...plan.params } }), steps };
+}
+
+/** Another value for a param that a held step reads would fetch that step again, with other rows under the same name. */
+function keepFetchedParams({ plan, steps, params }: CheckedPlan, given: JsonObject): void {
+  const taken = steps.flatMap(({ sources }) => sources.flatMap(({ takes }) => [...takes]));
+  const read = [...taken, ...Array.from(stringifyJson(plan.steps).matchAll(/\$(\w+)/g), ([, name]) => name)];
+  const changed = Object.keys(given).find(
+    (key) => read.includes(key) && key in params && !isDeepStrictEqual(given[key], params[key]),
+  );
+  if (changed) {
+    throw invalidPlan(
+      `The handle's tables were fetched with another value of $${changed}. Give the new value another name.`,
+    );
+  }
 }
 
 function keeping({ services, timezone }: Job, questions: readonly string[] | undefined) {
@@ -105,6 +122,7 @@ async function planOnHandle(checked: CheckedPlan, text: string | undefined, give
   const own = references.filter(({ schema, name }) => schema === undefined && tables.includes(name.toLowerCase()));
   if (own.length < references.length && !checked.writes) {
     const isAllCompiled = checked.written?.steps.length === 0;
+    if (own.length > 0) keepFetchedParams(checked, given);
     return job.check({ params, steps: isAllCompiled && own.length === 0 ? [] : checked.plan.steps, sql: text }, false);
   }
   const facts = await engine.analyze(text, job.signal);

@@ -58,7 +58,7 @@ export async function buildProfile(fetched: FetchedRows, known?: TableProfile): 
   const surroundings = { table: tableName, people, lookups, holdsSecret: fetched.holdsSecret };
   const profiles = new Map(known?.fields.map((field) => [field.path, field]));
   for (const field of fields) {
-    if (field.counts.size === 0 || isSecretField(field.names) || echoes(field, fetched.sent)) continue;
+    if (field.counts.size === 0 || isSecretField(field.names, field.siblings) || echoes(field, fetched.sent)) continue;
     const profile = profileField(field, surroundings, profiles.get(field.label));
     if (profile.values || profile.form || profile.isWithheld) profiles.set(field.label, profile);
   }

@@ -66,7 +66,7 @@ function reshapesRows({ rows, query }: Step): boolean {
 /** `project_key` names a thing, and `page_token` a place in a list. */
 function isCredential(name: string): boolean {
   return (
-    /session|jwt|sudo|impersonat/i.test(name) ||
+    /^sid$|session|jwt|sudo|impersonat/i.test(name) ||
     (isSecretName(name) && !/^(?!api|access|secret|auth|private|user|app)\w+_key$|page.?token/i.test(name))
   );
 }

@@ -5,12 +5,12 @@ import { isGivenName } from './given-names.ts';
 const oneOf = (words: string) => new RegExp(`^(?:${words.trim().split(/\s+/).join('|')})(?:e?s)?$`);
 
 const SECRET =
-  oneOf(`pin otp totp mfa cvv cvc pwd pass passcode passphrase salt nonce hash jwt session private recovery security
+  oneOf(`pin otp totp mfa cvv cvc pw psk pwd pass passcode passphrase salt nonce hash jwt session private recovery security
   verification activation access invite answer`);
 /** Fields that are about one person, or are someone's own words. */
 const PERSONAL = oneOf(`email mail phone tel telephone mobile fax login username userid nickname nick handle surname
-  firstname lastname fullname forename initial ssn passport iban ip street zip postcode postal birth birthday dob age salary
-  diagnosis religion ethnicity note comment description body message text subject summary bio remark memo content query`);
+  firstname lastname fname lname fullname forename initial ssn passport iban ip street zip postcode postal birth birthday dob age salary
+  diagnosis religion ethnicity sexual note comment description body message text subject summary bio remark memo content query`);
 const PERSON = oneOf(`user person people author owner assignee reporter creator committer reviewer approver requester
   submitter member customer client contact employee manager agent rep salesperson staff driver patient doctor student
   teacher guest attendee speaker organizer participant sender recipient buyer seller borrower actor director watcher
@@ -24,7 +24,8 @@ const KIND = oneOf(`status state type kind category class role tier level plan s
 const NAMING = oneOf('name value code key slug title display node edge item');
 const NAME_PART = oneOf('first last middle given family maiden sur real');
 
-const CONTACT_DETAIL = /@|:\/\/|^www\.|^\d{1,3}(\.\d{1,3}){3}|^([\da-f]{0,4}:){3}|^\+\d[\d ()-]{6}/i;
+const CONTACT_DETAIL =
+  /@|:\/\/|^www\.|^\d{1,3}(\.\d{1,3}){3}|^([\da-f]{0,4}:){3}|^[\da-f]{0,4}::[\da-f:]+$|^\+\d[\d ()-]{6}/i;
 const TOKEN = /^(bearer|basic) \S{12}|^(sk|pk|rk|gh[opsu]|xox\w|glpat)[_-]\S{6}|^eyJ|^AKIA/i;
 /** A long run of letters and digits that changes between them often, as no word or code name does. */
 const RANDOM_RUN = /(?=[a-z\d+/]{10})[a-z+/]*\d+[a-z+/]+\d|[a-z\d]{24}/i;
@@ -39,10 +40,12 @@ export function wordsOf(name: string): string[] {
 }
 
 /** `token_type` and `project.key` are no secrets, but `service_key` may be one. */
-export function isSecretField(path: readonly string[]): boolean {
+export function isSecretField(path: readonly string[], siblings: readonly string[] = []): boolean {
   const isSecret = (name: string) =>
     isSecretName(wordsOf(name).join('_')) || wordsOf(name).some((word) => SECRET.test(word));
   const own = path.at(-1) ?? '';
+  // In rows of settings, what a value is depends on the row.
+  if (/^value$/i.test(own) && siblings.some((name) => /^(key|name)$/i.test(name)) && !namesKind(path)) return true;
   if (own === 'key' || KIND.test(wordsOf(own).at(-1) ?? '')) return !namesKind(path);
   return path.some(isSecret);
 }
@@ -68,7 +71,9 @@ export function namesKind(path: readonly string[]): boolean {
 /** One such value is enough to keep a whole field back. */
 export function isPrivateValue(value: string): boolean {
   return (
-    value.includes(MASK) || [CONTACT_DETAIL, TOKEN, RANDOM_RUN, RANDOM_CASE].some((pattern) => pattern.test(value))
+    value.includes(MASK) ||
+    isSecretName(/^([\w-]+) ?=/.exec(value)?.[1] ?? '') ||
+    [CONTACT_DETAIL, TOKEN, RANDOM_RUN, RANDOM_CASE].some((pattern) => pattern.test(value))
   );
 }
 

@@ -38,6 +38,8 @@ export interface RecipeScope {
   /** Set for an API that the client named in headers. It has its own learned recipes, and none from the folder. */
   readonly space?: string;
   readonly engine: SqlEngine;
+  /** The zone in which a question is asked. Absent for UTC. */
+  readonly timezone?: string;
 }
 
 /** @example (await gateway.recipes()).filter(({ source }) => source === 'learned') */

@@ -76,7 +76,10 @@ export class Credentials {
 
   /** Equal for callers whom the API cannot tell apart. It is empty for those who get only the configured credentials. */
   identityOf(caller: Caller): string {
-    const own = Object.entries(this.#callerHeaders(caller)).filter(([name]) => !isCorrelationHeader(name));
+    // Baggage travels with a trace, but holds whatever its sender puts there, such as a tenant.
+    const own = Object.entries(this.#callerHeaders(caller)).filter(
+      ([name]) => name === 'baggage' || !isCorrelationHeader(name),
+    );
     const grant = this.#api.auth?.oauth?.grant;
     // Any grant but this one may act for the caller, and its token then may have only the caller's scopes.
     const subject = grant && grant !== 'client_credentials' ? [caller.id, caller.scopes] : undefined;

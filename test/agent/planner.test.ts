@@ -174,7 +174,11 @@ describe('a filter that matches nothing', () => {
     ['has no turn left', {}, 1, 1],
   ])('stands when the model %s', async (_, second, max_turns, model_calls) => {
     const { ask } = await shopGateway([answer(withStatus('lost')), second], { model: { max_turns } });
-    expect(await ask()).toMatchObject({ rows: [[0]], answer: expect.stringContaining('paid'), usage: { model_calls } });
+    expect(await ask()).toMatchObject({
+      rows: [[0]],
+      warnings: [expect.stringContaining('paid')],
+      usage: { model_calls },
+    });
   });
 });
 

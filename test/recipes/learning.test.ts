@@ -137,6 +137,7 @@ test('a value that occurs nowhere in its column sends the question back to the p
 
 describe('what is learned', () => {
   const lastWeek = new Date(Date.now() - 7 * 86_400_000).toISOString().slice(0, 10);
+  const weekday = new Date().toLocaleString('en', { weekday: 'long', timeZone: 'UTC' });
   const orders = (where: string, params = {}) => ({
     params,
     path: '/orders',
@@ -168,6 +169,8 @@ describe('what is learned', () => {
       orders('status <> $release', { release: 'v3.0' }),
     ],
     ['a numbered name', 'orders outside this wave', orders('status <> $wave', { wave: 'Wave 14' })],
+    ["today's weekday", 'orders on other weekdays', orders(`dayname(placed::DATE) <> '${weekday}'`)],
+    ['days counted to a weekday', 'orders before Friday', orders('placed::DATE < current_date - INTERVAL 3 DAY')],
     ['an id in a filter', 'orders for Bob', orders('customer_id = 42')],
     ['an id in a param', 'orders for Bob', orders('customer_id = $who', { who: 42 })],
     ['an id in the path', "Bob's first order", { path: '/orders/4' }],
@@ -184,6 +187,7 @@ describe('what is learned', () => {
   test('not a plan with a value that the model saw in a response', async () => {
     const look = call('inspect', { path: '/orders' });
     expect(await isLearned('orders of the biggest spender', look, answer(orders("customer = 'Femi'")))).toBe(false);
+    expect(await isLearned('orders in the usual status', look, answer(orders("status = 'paid'")))).toBe(false);
     expect(await isLearned('orders of Femi', look, answer(orders("customer = 'Femi'")))).toBe(true);
   });
 });

@@ -108,6 +108,27 @@ const FAMILIES: readonly Family[] = [
     planned: ['5'],
   },
   {
+    question: 'orders like _',
+    plan: (part) => count("customer ILIKE '%' || $part || '%'", { params: { part } }),
+    seen: ['Alice', 'Bob'],
+    answered: ['Carol'],
+    planned: ['pending'],
+  },
+  {
+    question: 'orders that match _',
+    plan: (name) => count(`strpos(customer, '${name}') > 0`),
+    seen: ['Alice', 'Bob'],
+    answered: [],
+    planned: ['pending'],
+  },
+  {
+    question: 'orders from _, Berlin time',
+    plan: (day) => count(`placed::TIMESTAMPTZ >= '${day}T00:00:00+01:00'`),
+    seen: ['2020-02-01', '2020-03-01'],
+    answered: [],
+    planned: ['2020-06-01'],
+  },
+  {
     question: 'show order _',
     plan: (id) => ({ path: `/orders/${id}` }),
     seen: ['7', '9'],
@@ -168,6 +189,53 @@ test('a question that got another kind of plan ends the range, and so does `fres
   expect(await recalled('after 10')).toEqual([[65]]);
   await fresh('after 10', count('hour > 22'));
   expect([await recalled('after 10'), await recalled('after 9')]).toEqual([[[5]], undefined]);
+});
+
+test('the ends of a range do not change places', async () => {
+  const { ask, recalled, rows } = await storeFront();
+  const plan = (from: number, to: number) => count(`hour >= ${from} AND hour <= ${to}`);
+  for (const [from, to] of [
+    [1, 5],
+    [1, 23],
+    [22, 23],
+  ])
+    await ask(`from ${from} until ${to}`, plan(from, to));
+  expect(await recalled('from 6 until 22')).toEqual(await rows(plan(6, 22)));
+  expect(await recalled('from 22 until 6')).toBeUndefined();
+});
+
+test('a question is a repeat only in the time zone in which it was planned', async () => {
+  const { ask, gateway } = await storeFront();
+  const question = 'orders over 10';
+  await ask(question, count('age > 10'));
+  const calls = async (timezone: string) => (await gateway.query({ question, timezone })).usage?.model_calls;
+  expect([await calls('Asia/Tokyo'), await calls('Asia/Tokyo'), await calls('UTC')]).toEqual([1, 0, 0]);
+  await expect(calls('BST')).rejects.toThrow('Europe/Berlin');
+});
+
+test("a tool's text keeps to the values seen where the plan also holds it, or a date that goes with it", async () => {
+  const { ask, gateway } = await storeFront();
+  await ask('orders in March 2020', {
+    name: 'month',
+    ...count("placed >= $from AND placed < '2020-04-01'", { params: { from: '2020-03-01' } }),
+  });
+  await ask('paid orders', {
+    name: 'paid',
+    ...count('status = $status', { params: { status: 'paid' }, query_params: { state: 'paid' } }),
+  });
+  await expect(gateway.execute({ recipe: 'month', params: { from: '2020-02-01' } })).rejects.toThrow('2020-03-01');
+  await expect(gateway.execute({ recipe: 'paid', params: { status: 'pending' } })).rejects.toThrow('paid');
+});
+
+test('a step added to a handle cannot give a new value to a param that its tables were fetched with', async () => {
+  const { gateway } = await storeFront();
+  const step = (name: string, param: string) => ({ name, path: '/orders', query_params: { country: `$${param}` } });
+  const { handle } = await gateway.execute({ params: { c: 'US' }, steps: [step('a', 'c')] });
+  const sql = 'SELECT (SELECT min(country) FROM a), (SELECT min(country) FROM b)';
+  const added = (param: string) =>
+    gateway.execute({ handle, params: { [param]: 'FR' }, steps: [step('b', param)], sql });
+  await expect(added('c')).rejects.toThrow('another value of $c');
+  expect((await added('d')).rows).toEqual([['US', 'FR']]);
 });
 
 test('the values in a GraphQL document vary too', async () => {

@@ -119,7 +119,7 @@ test('a recipe whose filter or field no longer meets the data is planned anew, o
 
 test('a plan whose filter matched nothing, and that the model doubted, is planned anew', async () => {
   const { ask } = await storeFront();
-  const doubted = { rows: [[0]], answer: expect.stringContaining('never matches'), usage: { model_calls: 2 } };
+  const doubted = { rows: [[0]], warnings: [expect.stringContaining('never matches')], usage: { model_calls: 2 } };
   for (const _ of [1, 2]) expect(await ask('settled orders', count("status = 'settled'"))).toMatchObject(doubted);
 });
 

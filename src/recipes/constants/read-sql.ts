@@ -8,7 +8,7 @@ type Role = Pick<Constant, 'name' | 'comparison'>;
 const NO_ROLE: Role = { name: '' };
 const LAYOUT = /^(query_location(_length)?|named_param_map)$/;
 /** Functions that leave a value what it is, as far as its name goes. */
-const TRANSPARENT = /^(lower|upper|trim|trunc|unnest|list_value|coalesce)$/;
+const TRANSPARENT = /^(lower|upper|trim|trunc|unnest|list_value|coalesce|concat|\|\|)$/;
 const CALENDAR = /^(year|quarter|month|week|day|hour|isodow)(name|ofyear|ofmonth|ofweek|day)?$/;
 
 /** Collects the constants of a SELECT or an `until` condition, and gives its syntax tree without them. */

@@ -1,9 +1,11 @@
-import type { Constant } from '../constants/constant.ts';
+import type { Constant, PlanParts } from '../constants/constant.ts';
 import { MONTHS, type Token, wordsOf } from '../match/tokens.ts';
 
 const DAY = 86_400_000;
 /** "Last month" and "next month" reach this far from today. */
 const NEAR = 62 * DAY;
+const TAKES_DATE_APART = /^(year|month|day|hour|isodow|strftime|date_?part|substr)\w*\(/m;
+const WEEKDAY = /^(mon|tues|wednes|thurs|fri|satur|sun)days?$/;
 const PERIOD_NAME = /^(period|year|quarter|month(name)?|week(ofyear)?|day(ofmonth|ofyear)?)$/;
 
 /**
@@ -32,6 +34,41 @@ export function freezesDate(constant: Constant, question: readonly Token[]): boo
   const isNamed = part === 'month' && wordsOf(asked).includes(MONTHS[Number(value) - 1] ?? '');
   // Beside a year that is long over, a month cannot have been worked out from today's date.
   return !isNamed && !years.some((year) => Date.UTC(year + 1, 0) < Date.now() - NEAR);
+}
+
+/**
+ * Whether a constant may have been read off the clock, in a plan that takes dates apart. This finds today's month or weekday
+ * under an alias or a format, where nothing names it as one.
+ */
+export function echoesClock(
+  constant: Constant,
+  { code, constants }: PlanParts,
+  question: readonly Token[],
+  timeZone = 'UTC',
+): boolean {
+  const { name, value, comparison } = constant;
+  const asked = question.map((token) => token.value.toLowerCase());
+  // "Since Friday" is three days ago only on a Monday.
+  if (name === 'days' && asked.some((word) => WEEKDAY.test(word))) return !TAKES_DATE_APART.test(code);
+  const isInList =
+    comparison === 'equal' &&
+    constants.some((each) => each.name === name && each.value !== value && each.comparison === 'equal');
+  if (!comparison || (name && isInList) || !TAKES_DATE_APART.test(code)) return false;
+
+  const part = (options: Intl.DateTimeFormatOptions) =>
+    new Date().toLocaleString('en-GB', { ...options, timeZone }).toLowerCase();
+  if (/^\p{L}{3,}$/u.test(value)) {
+    const today = [part({ month: 'long' }), part({ weekday: 'long' })].find((each) =>
+      each.startsWith(value.toLowerCase()),
+    );
+    return today !== undefined && !asked.some((word) => word.startsWith(today.slice(0, 3)));
+  }
+  // The model may have converted a value of the question, as "5 pm" to 17 or "March" to 3.
+  if (asked.some((word) => /\d/.test(word) || MONTHS.includes(word) || WEEKDAY.test(word))) return false;
+  const weekday = new Date(new Date().toLocaleDateString('sv', { timeZone })).getUTCDay();
+  const parts = [{ year: '2-digit' }, { month: 'numeric' }, { day: 'numeric' }, { hour: 'numeric' }] as const;
+  const numbers = [...parts.map((each) => Number(part(each))), weekday, weekday || 7];
+  return /^\d\d?(:\d\d)?$/.test(value) && numbers.includes(Number.parseInt(value, 10));
 }
 
 /** In "top 3 this month", the 3 states a limit, and only by chance the month as well. */

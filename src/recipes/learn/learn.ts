@@ -76,8 +76,18 @@ export async function learn(lesson: Lesson, scope: RecipeScope, editor: RecipeEd
 
   const { at } = editor;
   const among = [...scope.apis.keys()];
-  const asking = { question, values, among, at, ...(replace && { fresh: true }), ...(empty && { empty }) };
-  const others = editor.recipes.get(id)?.askings.filter((old) => old.question !== question) ?? [];
+  const { timezone } = scope;
+  const asking = {
+    question,
+    values,
+    among,
+    ...(timezone && { timezone }),
+    at,
+    ...(replace && { fresh: true }),
+    ...(empty && { empty }),
+  };
+  const others =
+    editor.recipes.get(id)?.askings.filter((old) => old.question !== question || old.timezone !== timezone) ?? [];
   const askings = [...others, asking].slice(-ASKINGS_KEPT);
   const borrowed = fileNames.includes(lesson.recipe ?? '') && (!known || known.borrowed);
   await editor.put({ id, recipe, askings, created: known?.created ?? at, ...(borrowed && { borrowed }) });

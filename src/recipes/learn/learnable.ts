@@ -5,7 +5,7 @@ import { type Constant, isDurationName, isIdName, isSizeName, type PlanParts } f
 import { containsWords, shapeOf, tokenize, wordsOf } from '../match/tokens.ts';
 import { loadedCatalogs, type Recipe, type RecipeScope } from '../recipe.ts';
 import type { Declared } from './declared-values.ts';
-import { datesIn, freezesDate, isStatedByChance } from './frozen-date.ts';
+import { datesIn, echoesClock, freezesDate, isStatedByChance } from './frozen-date.ts';
 
 interface PlanToLearn {
   readonly question: string;
@@ -38,13 +38,17 @@ export function whyNotLearnable(candidate: PlanToLearn): string | undefined {
   const unstated = constants.filter(({ value }) => wordsOf(value).length > 0 && !containsWords(asked, value));
   const invented = unstated.filter(({ value }) => !containsWords(given, value));
   const byChance = constants.filter((constant) => isStatedByChance(constant, constants));
-  if ([...unstated, ...byChance].some((constant) => freezesDate(constant, tokens))) {
+  const isFrozen = (constant: Constant) =>
+    freezesDate(constant, tokens) || echoesClock(constant, parts, tokens, scope.timezone);
+  if ([...unstated, ...byChance].some(isFrozen)) {
     return 'it holds a date or a period that the question does not';
   }
   if (invented.some((constant) => (isId(constant) || isOfSeries(constant, asked)) && !isComposed(constant, asked))) {
     return 'it holds an id that the question does not';
   }
-  if (sawData && invented.some((constant) => mayBeData(constant) && !isComposed(constant, asked))) {
+  // A declared member too may have been picked from the rows, as for "the most common status".
+  const picked = [...invented, ...unstated.filter(({ comparison }) => comparison === 'equal')];
+  if (sawData && picked.some((constant) => mayBeData(constant) && !isComposed(constant, asked))) {
     return 'it may hold data from a response';
   }
   return undefined;
@@ -94,7 +98,7 @@ function isFilter({ place, param, comparison }: Constant): boolean {
 function mayBeData(constant: Constant): boolean {
   const { name, value, isText, place, comparison } = constant;
   if (isText) return datesIn(constant).length === 0 && (isFilter(constant) || NAME_OR_NUMBER.test(value));
-  if (/^(0|60|100|365|1000|1024|3600|86400)(\.0+)?$/.test(value)) return false;
+  if (comparison !== 'equal' && /^(0|60|100|365|1000|1024|3600|86400)(\.0+)?$/.test(value)) return false;
   const isQuantity = (place === 'sql' && comparison !== 'equal') || isSizeName(name) || isDurationName(name);
   return !isQuantity || !/^(\d\d?0*|\d\.\d)(\.0+)?$/.test(value);
 }

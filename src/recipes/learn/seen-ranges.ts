@@ -4,6 +4,7 @@ import { mentions } from '../match/mentions.ts';
 import { tokenize } from '../match/tokens.ts';
 import type { Param, Recipe } from '../recipe.ts';
 import type { LearnedRecipe } from '../store/records.ts';
+import { datesIn } from './frozen-date.ts';
 
 const NOTE = 'The plan is known to be right only within these limits. Another value needs a plan of its own.';
 
@@ -22,6 +23,12 @@ export function withSeenRanges(learned: LearnedRecipe, { constants, shape }: Pla
       !(param && isStated(param)) && (place !== 'sql' || /\d/.test(value));
     const fixed = constants.filter(isFixed);
     const params = Object.entries(recipe.params).map(([key, param]): [string, Param] => {
+      const texts = [...askings.map(({ values }) => values[key]), param.default].filter(
+        (value) => typeof value === 'string',
+      );
+      if (texts.length > 0 && isTiedToLiteral(key, texts, constants)) {
+        return [key, { ...param, enum: [...new Set(texts)], description: NOTE }];
+      }
       const seen = askings.map(({ values }) => values[key]).filter((value) => typeof value === 'number');
       const isId = constants.some((each) => each.param === key && isKey(each));
       if (seen.length === 0 || isId || param.enum || fixed.every((each) => each.param === key)) return [key, param];
@@ -30,4 +37,10 @@ export function withSeenRanges(learned: LearnedRecipe, { constants, shape }: Pla
     });
     return { ...recipe, params: Object.fromEntries(params) };
   });
+}
+
+/** Whether a plan also holds a text param's value as a literal, or beside a date param a fixed date, such as its month's end. */
+function isTiedToLiteral(key: string, seen: readonly string[], constants: readonly Constant[]): boolean {
+  const isDate = constants.some((each) => each.param === key && datesIn(each).length > 0);
+  return constants.some((each) => !each.param && (seen.includes(each.value) || (isDate && datesIn(each).length > 0)));
 }

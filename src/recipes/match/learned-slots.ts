@@ -7,6 +7,8 @@ import type { SlotReader } from './pattern.ts';
 import { keepsMeaning, memberReader } from './slot-readers.ts';
 import { containsWords, shapeOf, type Token } from './tokens.ts';
 
+const OFFSET = /\d\d:\d\d[\d:.]* ?(?:(?<utc>Z|\+00)|[+-]\d\d)/;
+
 /** A value of a question in whose place another may stand. */
 export interface LearnedSlot extends Span {
   readonly read: SlotReader;
@@ -111,10 +113,15 @@ function readerFor(base: Example, slot: Difference, alike: readonly Difference[]
   if (isEach('date') && own.length === 1) {
     // Two days of one month may share an end of month that a third does not.
     const isTied = rest.some((each) => datesIn(each).length > 0 && statements(base.tokens, each.value).length === 0);
-    return isTied ? undefined : { read: oneToken(({ kind }) => kind === 'date'), needsProof: false };
+    // Daylight saving time gives another day another offset.
+    const offsets = base.constants.map((each) => OFFSET.exec(each.value));
+    const hasOffset = offsets.some((found) => found && (base.asking.timezone !== undefined || !found.groups?.utc));
+    return isTied || hasOffset ? undefined : { read: oneToken(({ kind }) => kind === 'date'), needsProof: false };
   }
   const stated = seen.map(({ otherTokens }) => otherTokens);
   if (!isEach('number') || own.length > 1 || constants.some(isKey)) {
+    // With no column to look in, a city would prove a country.
+    if (constants.some(({ place, name }) => place === 'sql' && !name)) return undefined;
     return { read: nameReader(stated, base.tokens[to]?.key, base.code), needsProof: true };
   }
   if (constants.some((each) => each.value !== value)) return undefined;

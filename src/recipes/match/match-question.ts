@@ -43,6 +43,7 @@ export async function* matchLearned(
   const all = [...recipes]
     .filter(({ recipe }) => isInScope(recipe.plan, scope))
     .flatMap((learned) => learned.askings.map((asking) => ({ learned, asking, tokens: tokensOf(asking) })))
+    .filter(({ asking }) => asking.timezone === scope.timezone)
     .reverse()
     .sort((a, b) => b.asking.at - a.asking.at);
   for (const asked of all) {
@@ -106,7 +107,8 @@ function matchVariant(base: Example, examples: readonly Example[], all: readonly
     if (next === value) return [];
     return constants.map((constant) => ({ constant, needsProof, value: substitute(constant, value, next) as string }));
   });
-  if (edits.length === 0) return undefined;
+  const changes = slots.map(({ param, value }) => [value, String(match?.values[param] ?? value)] as const);
+  if (edits.length === 0 || reordersValues(changes)) return undefined;
   const unproven = edits.flatMap(({ constant, needsProof, value }) => (needsProof ? { ...constant, value } : []));
   return {
     ...base,
@@ -115,6 +117,14 @@ function matchVariant(base: Example, examples: readonly Example[], all: readonly
     unproven,
     ignoresCase: /^(ilike|lower|upper)\(/m.test(base.code),
   };
+}
+
+/** A range whose ends have changed places, as "from hour 22 to hour 6", calls for another plan. */
+function reordersValues(changes: readonly (readonly [string, string])[]): boolean {
+  const scales = [Number, (text: string) => (/^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : Number.NaN)];
+  return scales.some((size) =>
+    changes.some(([a, nextA]) => changes.some(([b, nextB]) => size(a) <= size(b) && size(nextA) > size(nextB))),
+  );
 }
 
 /** The values whose case matters, which leaves out the members of an enum. */

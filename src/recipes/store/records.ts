@@ -26,6 +26,8 @@ const askedSchema = z.object({
   values: z.record(z.string(), json),
   /** The APIs that the model could choose from. With more to choose from, the question might mean something else. */
   among: z.array(z.string()),
+  /** Absent for UTC. A plan may hold its zone's offset, so it answers only there. */
+  timezone: z.string().optional(),
   at: z.number(),
   /** Asked with `fresh`, which overrules the folder's recipes too. */
   fresh: z.boolean().optional(),
