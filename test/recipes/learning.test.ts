@@ -1,10 +1,9 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { connect, ERAS, SLUICE, scratchDir, startSluice } from '../support/mcp.ts';
+import { launch, listening } from '../cli/sluice.ts';
+import { connect, ERAS, scratchDir, startSluice } from '../support/mcp.ts';
 import { answer, call, scriptedModel } from '../support/scripted-model.ts';
 import { ANN, BEN, KEYS, openShop, shopApi, TOP, TOP_QUESTION } from './shop.ts';
 
@@ -44,7 +43,7 @@ test('it all holds after SIGKILL and a restart, and a second caller sees none of
     JSON.stringify({ apis: { shop: shop.config }, model: model.config, sql: { workers: 0 }, ...auth }),
   );
 
-  const first = await serve(file);
+  const first = await serve(dir);
   const before = await connect(first.endpoint, ANN);
   await before.call('shop_query', { question: TOP_QUESTION });
   await before.call('shop_query', { question: TOP_QUESTION });
@@ -52,7 +51,7 @@ test('it all holds after SIGKILL and a restart, and a second caller sees none of
   first.child.kill('SIGKILL');
   await once(first.child, 'exit');
 
-  const { endpoint } = await serve(file);
+  const { endpoint } = await serve(dir);
   const [ann, ben] = [await connect(endpoint, ANN), await connect(endpoint, BEN)];
   expect((await ann.tools()).map(({ name }) => name)).toContain('r_top_customers');
   expect(await ann.call('shop_query', { question: TOP_QUESTION })).toMatchObject({ row_count: 3 });
@@ -283,15 +282,7 @@ test('names are unique, at most 64 letters, digits and underscores, and still re
   expect(decodeURIComponent(shop.sent().at(-1) ?? '')).toMatch(/price<=9&.*tag\[n\]=3/);
 });
 
-async function serve(file: string) {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  const child = spawn(process.execPath, [...SLUICE, 'serve', '--config', file, '--port', `${port}`], {
-    stdio: 'ignore',
-  });
-  onTestFinished(() => void child.kill('SIGKILL'));
-  await vi.waitFor(() => fetch(`http://127.0.0.1:${port}/health`), { timeout: 50_000, interval: 100 });
-  return { child, endpoint: `http://127.0.0.1:${port}/mcp/shop` };
+async function serve(dir: string) {
+  const server = launch(dir, ['serve', '--port', '0']);
+  return { child: server.child, endpoint: new URL('/mcp/shop', await listening(server)).href };
 }
