@@ -1,7 +1,6 @@
 import { invalidPlan, SluiceError } from '../errors.ts';
 import { describeHits } from '../introspect/describe/prompt-context.ts';
 import type { Shown } from '../introspect/describe/signatures.ts';
-import { find } from '../introspect/search/find.ts';
 import type { JsonObject } from '../json.ts';
 import { didYouMean } from '../suggest.ts';
 import { content, inSpan } from '../telemetry/span.ts';
@@ -102,8 +101,7 @@ export class ToolRunner {
     const hits = describeHits(catalogs, text, { tokens: SEARCH_TOKENS, writes }, this.shown);
     this.shown = hits.shown;
     // The prompt may have had room for an operation's signature, and not for its profile.
-    const named = find(catalogs, text, { limit: MOST_NAMED, writes }).filter(({ isNamed }) => isNamed);
-    const operations = [...named.map(({ operation }) => operation), ...hits.operations];
+    const operations = [...hits.named.slice(0, MOST_NAMED), ...hits.operations];
     const seen = showSeen(describeSeen(this.task, operations, `${text} ${this.task.question}`, SEEN_TOKENS));
     return [asData(hits.text || 'No operation matches.'), seen].filter(Boolean).join('\n');
   }

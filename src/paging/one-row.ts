@@ -1,6 +1,6 @@
 import { SluiceError } from '../errors.ts';
-import { isOutlineObject, listPaths, type Outline, type OutlineObject } from '../rows/outline.ts';
-import { type RowValue, rowSetOf } from '../rows/row-set-of.ts';
+import { listPaths, type OutlineObject, withOutlineAt } from '../rows/outline.ts';
+import { rowSetOf } from '../rows/row-set-of.ts';
 import type { Spool } from '../rows/spool.ts';
 import { entry } from './advice.ts';
 import { couldBeSecondPage } from './paginators/links.ts';
@@ -52,8 +52,6 @@ export async function withListInside(reading: Reading, spool: Spool): Promise<Re
   const { whole, response, keyed, path = [] } = reading.first;
   const values = await valuesOf(reading);
   const items = keyed ? mapOf(keyed, values) : values;
-  const fill = (outline: Outline | undefined, [name, ...rest]: readonly string[]): RowValue =>
-    name !== undefined && isOutlineObject(outline) ? { ...outline, [name]: fill(outline[name], rest) } : items;
-  const rows = await rowSetOf([fill(whole ?? response.body, keyed && whole ? [] : path)], spool);
+  const rows = await rowSetOf([withOutlineAt(whole ?? response.body, keyed && whole ? [] : path, items)], spool);
   return { ...reading, parts: [{ rows }], count: 1, total: undefined, isOneRow: true };
 }

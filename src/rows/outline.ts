@@ -3,6 +3,7 @@ import { RowSet } from './row-set.ts';
 /** A JSON value in which every outermost array is a `RowSet`, so that its elements stay bytes. */
 export type Outline = null | boolean | number | bigint | string | RowSet | OutlineObject;
 export type OutlineObject = { readonly [key: string]: Outline };
+type Around<T> = { readonly [key: string]: Outline | T | Around<T> };
 
 export function isOutlineObject(value: Outline | undefined): value is OutlineObject {
   return typeof value === 'object' && value !== null && !(value instanceof RowSet);
@@ -10,6 +11,16 @@ export function isOutlineObject(value: Outline | undefined): value is OutlineObj
 
 export function outlineAt(outline: Outline | undefined, path: readonly string[]): Outline | undefined {
   return path.reduce((at, name) => (isOutlineObject(at) && Object.hasOwn(at, name) ? at[name] : undefined), outline);
+}
+
+/** A copy with another value at a path, or where the path meets something that is no object. */
+export function withOutlineAt<T>(
+  outline: Outline | undefined,
+  [name, ...rest]: readonly string[],
+  value: T,
+): T | Around<T> {
+  if (name === undefined || !isOutlineObject(outline)) return value;
+  return { ...outline, [name]: withOutlineAt(outline[name], rest, value) };
 }
 
 /** Everything but the value at `path`. */

@@ -8,6 +8,7 @@ import {
   type ApiTable,
   qualifiedName,
   requiredOf,
+  routeFor,
   routesOf,
   tableFor,
   tablesNamed,
@@ -65,8 +66,8 @@ export function describeTables(catalogs: readonly Catalog[], question: string, t
     writes: false,
   }).entries()) {
     const table = tableFor(catalog, operation);
-    const route = table && routesOf(table).find((each) => each.operation === operation);
-    if (!route) continue;
+    const route = routeFor(catalog, operation);
+    if (!table || !route) continue;
     const definition = define(table, route, { ...(rank < 4 ? USUAL : LEAN), stems });
     room -= createTable(definition).length;
     if (room >= 0 || shown.size === 0) shown.set(route, definition);

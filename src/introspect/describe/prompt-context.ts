@@ -57,7 +57,7 @@ export function describeHits(
   text: string,
   { tokens, writes }: ContextOptions,
   seen: Shown = new Map(),
-): Signatures {
+): Signatures & { readonly named: Operation[] } {
   const matches = find(catalogs, text, { limit: 2 * MAX_HITS, writes });
   const branches = branchesOf(catalogs, text, matches.length > 0 ? tokens / 2 : tokens, writes);
   const chars = charsFor(tokens) - branches.length - CUT_HINT.length;
@@ -76,7 +76,8 @@ export function describeHits(
     ),
     listOf('No room, so search again for', unfitted),
   ];
-  return { ...printed, text: parts.filter(Boolean).join('\n'), shown: new Map([...seen, ...printed.shown]) };
+  const named = matches.flatMap(({ isNamed, operation }) => (isNamed ? [operation] : []));
+  return { ...printed, named, text: parts.filter(Boolean).join('\n'), shown: new Map([...seen, ...printed.shown]) };
 }
 
 /** The best matches for a question, and the central lists, most wanted first. */

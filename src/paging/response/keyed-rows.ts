@@ -1,5 +1,12 @@
 import { isObject, type Json } from '../../json.ts';
-import { around, isOutlineObject, type Outline, type OutlineObject, outlineAt } from '../../rows/outline.ts';
+import {
+  around,
+  isOutlineObject,
+  type Outline,
+  type OutlineObject,
+  outlineAt,
+  withOutlineAt,
+} from '../../rows/outline.ts';
 import { RowSet } from '../../rows/row-set.ts';
 import { type RowValue, rowSetOf } from '../../rows/row-set-of.ts';
 import type { Spool } from '../../rows/spool.ts';
@@ -35,7 +42,7 @@ export async function splitMap(
   );
   const aside = entries.filter(([key]) => index.includes(key));
   const envelope =
-    aside.length > 0 ? withValueAt(response.body, path, Object.fromEntries(aside)) : around(response.body, path);
+    aside.length > 0 ? withOutlineAt(response.body, path, Object.fromEntries(aside)) : around(response.body, path);
   return { response, rows, path, envelope, mayBeOneRow, keyed, ...(isStated && { whole: keyed }) };
 }
 
@@ -68,16 +75,6 @@ export function mapOf(first: OutlineObject, rows: readonly Json[]): RowValue {
     .filter(isObject)
     .map(({ [KEY_COLUMN]: key, ...fields }) => [key, holdsObjects ? fields : fields.value]);
   return { ...Object.fromEntries(entries), ...first };
-}
-
-function withValueAt(
-  outline: Outline | undefined,
-  [name, ...rest]: readonly string[],
-  value: OutlineObject,
-): OutlineObject {
-  return name !== undefined && isOutlineObject(outline)
-    ? { ...outline, [name]: withValueAt(outline[name], rest, value) }
-    : value;
 }
 
 function rowOf(key: string, value: Outline): RowValue {

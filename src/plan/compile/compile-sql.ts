@@ -88,9 +88,10 @@ export async function compileSql(written: string, target: Target): Promise<strin
     const filters = equalities.filter(isKnown);
     const columns = resolver.pathsInto(relation).map(([column]) => column);
     const offer = { table, given, filters, columns };
-    const choice = given.every(isKnown) ? chooseRoute(offer) : undefined;
+    const lacksValue = !given.every(isKnown);
+    const choice = lacksValue ? undefined : chooseRoute(offer);
     const mayGain = equalities.some((each) => each.mayNarrow && !filters.includes(each));
-    return { offer, choice, lacksValue: !given.every(isKnown), rank: rankOf(choice, mayGain) };
+    return { offer, choice, lacksValue, rank: rankOf(choice, mayGain) };
   }
 
   // A table whose calls depend on others comes after them, so each round takes the one that depends on least.

@@ -102,13 +102,12 @@ function mayDifferInValues({ learned, tokens }: Asked, keys: ReadonlySet<string>
 function matchVariant(base: Example, examples: readonly Example[], all: readonly Asked[], tokens: readonly Token[]) {
   const slots = slotsOf(base, examples, all).map((slot, at) => ({ ...slot, param: String(at) }));
   const match = matchPattern({ parts: patternOf(base.tokens, slots, casedValues(base)), values: {} }, tokens);
-  const edits = slots.flatMap(({ param, value, constants, needsProof }) => {
-    const next = String(match?.values[param] ?? value);
+  const filled = slots.map((slot) => ({ ...slot, next: String(match?.values[slot.param] ?? slot.value) }));
+  const edits = filled.flatMap(({ value, next, constants, needsProof }) => {
     if (next === value) return [];
     return constants.map((constant) => ({ constant, needsProof, value: substitute(constant, value, next) as string }));
   });
-  const changes = slots.map(({ param, value }) => [value, String(match?.values[param] ?? value)] as const);
-  if (edits.length === 0 || reordersValues(changes)) return undefined;
+  if (edits.length === 0 || reordersValues(filled)) return undefined;
   const unproven = edits.flatMap(({ constant, needsProof, value }) => (needsProof ? { ...constant, value } : []));
   return {
     ...base,
@@ -120,10 +119,10 @@ function matchVariant(base: Example, examples: readonly Example[], all: readonly
 }
 
 /** A range whose ends have changed places, as "from hour 22 to hour 6", calls for another plan. */
-function reordersValues(changes: readonly (readonly [string, string])[]): boolean {
+function reordersValues(slots: readonly { value: string; next: string }[]): boolean {
   const scales = [Number, (text: string) => (/^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : Number.NaN)];
   return scales.some((size) =>
-    changes.some(([a, nextA]) => changes.some(([b, nextB]) => size(a) <= size(b) && size(nextA) > size(nextB))),
+    slots.some((a) => slots.some((b) => size(a.value) <= size(b.value) && size(a.next) > size(b.next))),
   );
 }
 

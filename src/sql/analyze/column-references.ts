@@ -1,7 +1,7 @@
 import { memoize } from '../../memoize.ts';
 import type { ColumnReference, SqlFacts } from '../engine-types.ts';
 import type { ColumnUsage } from './column-usage.ts';
-import { argumentsOf, lowered, nodesIn, type SyntaxNode } from './syntax-tree.ts';
+import { argumentsOf, lowered, nodesIn, receiverOf, type SyntaxNode } from './syntax-tree.ts';
 
 /** A name that the SQL makes itself, with the expression or the item of FROM that it stands for. */
 interface OwnName {
@@ -87,8 +87,7 @@ export function columnReferences(
 function writtenPath(node: SyntaxNode, sources: ColumnUsage['sources']): string[] {
   const [spread] = lowered(node.relation_name ? [node.relation_name] : []);
   if (spread) return sources.has(spread) ? [] : [spread];
-  // `title.lower()` is parsed as a function in the schema `title`.
-  return node.function_name ? lowered(node.qualified_name?.path).slice(0, -1) : lowered(node.column_names);
+  return lowered(node.function_name ? receiverOf(node) : node.column_names);
 }
 
 function accessAt(node: SyntaxNode): Access | undefined {

@@ -171,3 +171,18 @@ export function operandOf(node: SyntaxNode | undefined): Operand[] {
   if (kind === 'INTEGER') return [{ literal: exactNumber(text.replaceAll('_', '')) }];
   return kind === 'STRING' ? [{ literal: text }] : [];
 }
+
+/** `a -> 'key'` is parsed as a lambda too, but reads JSON and has no parameter. */
+export function isLambda(node: SyntaxNode): boolean {
+  return node.class === 'LAMBDA' && node.syntax_type !== 'SINGLE_ARROW';
+}
+
+/** What a call is written after. `title.lower()` is parsed as a function in the schema `title`. */
+export function receiverOf(call: SyntaxNode): string[] {
+  return call.qualified_name?.path?.slice(0, -1) ?? [];
+}
+
+/** The name by which a query refers to an item of FROM. */
+export function aliasOf({ alias, table_name, function: called }: SyntaxNode): string {
+  return alias ?? table_name ?? called?.function_name ?? '';
+}

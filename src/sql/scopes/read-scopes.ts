@@ -1,4 +1,4 @@
-import { isClock, lowered, nodesIn, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { aliasOf, isClock, isLambda, lowered, nodesIn, receiverOf, type SyntaxNode } from '../analyze/syntax-tree.ts';
 
 /** One SELECT, without the queries inside it. */
 export interface Block {
@@ -71,10 +71,8 @@ export function readScopes(tree: SyntaxNode): Scopes {
     const path = pathOf(node);
     const isColumn = path && !around.locals.includes(path[0] ?? '') && !isClock(path.join('.'));
     if (isColumn && around.place) uses.set(node, { path, isStar: isStar(node), place: around.place });
-    // `a -> 'key'` reads JSON, and has no parameter.
-    const isLambda = node.class === 'LAMBDA' && node.syntax_type !== 'SINGLE_ARROW';
-    const locals = isLambda ? nodesIn(node.lhs).flatMap(({ column_names }) => lowered(column_names)) : [];
-    const inside = isLambda ? { ...around, locals: [...around.locals, ...locals] } : around;
+    const locals = isLambda(node) ? nodesIn(node.lhs).flatMap(({ column_names }) => lowered(column_names)) : [];
+    const inside = isLambda(node) ? { ...around, locals: [...around.locals, ...locals] } : around;
     for (const inner of Object.values(node)) visit(inner, inside);
   }
 
@@ -122,7 +120,7 @@ export function readScopes(tree: SyntaxNode): Scopes {
     const own = (node.table_name ?? node.function?.function_name ?? '').toLowerCase();
     const isBare = node.type === 'BASE_TABLE' && node.qualified_name?.path?.length === 1;
     const cte = isBare ? around.ctes.findLast(({ key }) => key.toLowerCase() === own) : undefined;
-    const relation = { node, name: node.alias?.toLowerCase() ?? own, place, cte };
+    const relation = { node, name: aliasOf(node).toLowerCase(), place, cte };
     block.relations.push(relation);
     relations.set(node, relation);
   }
@@ -138,7 +136,6 @@ function isStar(node: SyntaxNode): boolean {
 function pathOf(node: SyntaxNode): string[] | undefined {
   if (isStar(node)) return lowered(node.relation_name ? [node.relation_name] : []);
   if (node.column_names) return lowered(node.column_names);
-  // `title.lower()` is parsed as a function in the schema `title`.
-  const receiver = node.function_name ? lowered(node.qualified_name?.path).slice(0, -1) : [];
+  const receiver = node.function_name ? lowered(receiverOf(node)) : [];
   return receiver.length > 0 && receiver.join() !== 'main' ? receiver : undefined;
 }

@@ -1,6 +1,6 @@
 import { sqlName } from '../../rows/sql-text.ts';
 import { applyEdits } from '../analyze/rewrite.ts';
-import { argumentsOf, nodesIn, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { aliasOf, argumentsOf, nodesIn, type SyntaxNode } from '../analyze/syntax-tree.ts';
 import { selectOf } from '../values/build-syntax.ts';
 import type { Relation } from './read-scopes.ts';
 import type { Resolver } from './resolver.ts';
@@ -103,8 +103,4 @@ export class Renderer {
     const name = relations.length === 1 && !mayBeAlias && path === use.path ? relations[0]?.name : undefined;
     return name ? [name, ...(node.column_names ?? [])] : undefined;
   }
-}
-
-function aliasOf({ alias, table_name, function: called }: SyntaxNode): string {
-  return alias ?? table_name ?? called?.function_name ?? '';
 }

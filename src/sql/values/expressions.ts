@@ -1,6 +1,6 @@
 import { isList, isObject, type Json } from '../../json.ts';
 import { NULL_TYPE, scalar } from '../../rows/sql-type.ts';
-import { argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { argumentsOf, isLambda, lowered, receiverOf, type SyntaxNode } from '../analyze/syntax-tree.ts';
 import { hasTwoOrders, orderCallEitherWay } from './among-words.ts';
 import { callee, columnRef, selectOf, when } from './build-syntax.ts';
 import { fitCall, jsonPart, keyOf } from './calls.ts';
@@ -117,8 +117,7 @@ function typeOf(pass: Pass, node: SyntaxNode, scope: Scope): Flow {
 function visitCall(pass: Pass, node: SyntaxNode, outer: Scope): Flow {
   const name = node.function_name?.toLowerCase() ?? '';
   const scope = AGGREGATES.test(name) ? { ...outer, preferred: undefined } : outer;
-  // `total.max()` is parsed as a function in the schema `total`.
-  const receiver = node.qualified_name?.path?.slice(0, -1) ?? [];
+  const receiver = receiverOf(node);
   if (receiver.length > 0 && resolve(lowered(receiver), scope)) {
     const args = [{ expression: columnRef(...receiver) }, ...(node.arguments ?? [])];
     Object.assign(node, callee(name), { schema: undefined, catalog: undefined, arguments: args });
@@ -126,9 +125,8 @@ function visitCall(pass: Pass, node: SyntaxNode, outer: Scope): Flow {
 
   const operands: Operand[] = [];
   for (const argument of argumentsOf(node)) {
-    const isLambda = argument.class === 'LAMBDA' && argument.syntax_type !== 'SINGLE_ARROW';
     operands.push(
-      isLambda ? visitLambda(pass, argument, itemOf(operands[0]?.type), scope) : visit(pass, argument, scope),
+      isLambda(argument) ? visitLambda(pass, argument, itemOf(operands[0]?.type), scope) : visit(pass, argument, scope),
     );
   }
   const orders = visitInside(pass, [node.order_bys?.orders, node.orders, node.arg_orders], scope);

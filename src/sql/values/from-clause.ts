@@ -1,4 +1,4 @@
-import { argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
+import { aliasOf, argumentsOf, lowered, type SyntaxNode } from '../analyze/syntax-tree.ts';
 import { hasTwoOrders } from './among-words.ts';
 import { columnRef } from './build-syntax.ts';
 import { alignColumns } from './comparisons.ts';
@@ -21,7 +21,7 @@ import { visibleColumns } from './scope.ts';
 /** Rewrites what is in FROM, and gives its sources. Those of `scope` stand to its left, and it may refer to them. */
 export function visitFrom(pass: Pass, from: SyntaxNode, scope: Scope): Source[] {
   if (from.type === 'JOIN') return visitJoin(pass, from, scope);
-  const name = (from.alias ?? from.table_name ?? from.function?.function_name ?? '').toLowerCase();
+  const name = aliasOf(from).toLowerCase();
   const columns = renamed(columnsOf(pass, from, scope), from.column_name_alias).map((column) => ({
     ...column,
     node: column.name && column.name !== ANY_COLUMNS ? columnRef(...(name ? [name] : []), column.name) : undefined,
